@@ -2964,10 +2964,8 @@ class CorTest(_Printed):
 # 9. Figures
 # ==================================================================================================
 
-type _Points = list[tuple[float, float]]
-
 _MAX_POINTS = 5_000  # with more, a panel draws only one of the points that would overlap
-_LETTER = 7.0  # the width of a character, in pixels
+_LETTER = 7.7  # the width of a character, in pixels
 _RED = 'fill="none" stroke="red"'
 _DOTTED = 'fill="none" stroke="#777" stroke-dasharray="2 3"'
 
@@ -3027,7 +3025,8 @@ class _Axis:
         self.middle, half = low / 2 + high / 2, high / 2 - low / 2
         if not math.isfinite(1.3 * (abs(self.middle) + half)):
             raise LinregError("the values are too large to draw; change their units")
-        half = half or abs(self.middle) / 10 or 1.0
+        if half <= 1e-15 * abs(self.middle):  # constant, up to rounding
+            half = abs(self.middle) / 10 or 1.0
         self.half = max(1.08 * half, 1e-13 * abs(self.middle), 1e-300)  # keeps the ticks distinct
 
     def pixels(self, values: Iterable[float], start: float, end: float) -> _Vector:
@@ -3098,26 +3097,29 @@ class _Panel:
         if heading:
             self.parts.append(_svg_text(x, self.top - 10, heading, 'font-weight="bold"'))
 
-    def draw_points(self, labels: dict[int, str]) -> None:
-        """Draw the points, with a label beside those whose positions are in `labels`."""
+    def draw_points(self, labelled: Iterable[int] = ()) -> None:
+        """Draw the points. Thinning spares the extremes, and those that will get a label."""
         xs, ys = self.xs, self.ys
         points = list(self.pixels(xs, ys))
         shown: Iterable[int] = range(len(points))
         if len(points) > _MAX_POINTS:
             one_per_square = {x // 3 * 1000 + y // 3: row for row, (x, y) in enumerate(points)}
             extremes = [values.index(end(values)) for values in (xs, ys) for end in (min, max)]
-            shown = sorted({*one_per_square.values(), *extremes, *labels})
+            shown = sorted({*one_per_square.values(), *extremes, *labelled})
             self.is_thinned = len(shown) < len(points)
         self.parts.append('<g fill="none" stroke="black" stroke-opacity="0.7">')
         for x, y in map(points.__getitem__, shown):
             self.parts.append(f'<circle cx="{x:.1f}" cy="{y:.1f}" r="3"/>')
         self.parts.append("</g>")
-        self.draw_labels([(*points[row], label) for row, label in labels.items()])
+        if not points:
+            x, y = (self.left + self.right) / 2, self.top + 30
+            self.parts.append(_svg_text(x, y, "Not defined for an exact fit"))
 
-    def draw_labels(self, labels: list[tuple[float, float, str]]) -> None:
+    def draw_labels(self, labels: dict[int, str]) -> None:
         """Put each label beside its point, toward the middle, and clear of the other labels."""
-        placed: _Points = []
-        for x, y, label in labels:
+        placed: list[tuple[float, float]] = []
+        points = self.pixels([self.xs[row] for row in labels], [self.ys[row] for row in labels])
+        for (x, y), label in zip(points, labels.values()):
             inward = 1 if x < (self.left + self.right) / 2 else -1
             width = _LETTER * len(label)
             x, step = x + inward * (6 + width / 2), 12 if y < (self.top + self.bottom) / 2 else -12
@@ -3159,7 +3161,7 @@ def _fit_figure(
     if band := curve[1:]:
         style = 'fill="red" fill-opacity="0.15"'
         panel.draw_line(grid + grid[::-1], band[0] + band[1][::-1], style, "polygon")
-    panel.draw_points({})
+    panel.draw_points()
     panel.draw_line(grid, curve[0], f'{_RED} stroke-width="3"')
     return Figure(f"{titles[1]} against {titles[0]}, with the fitted line", 640, 480, [panel])
 
@@ -3251,8 +3253,9 @@ def _diagnostic_figure(
         _Panel((k % 2 * 420, k // 2 * 340, 420, 340), xs, ys, titles, also=[0.0])
         for k, (xs, ys, titles) in enumerate(plots)
     ]
-    for panel, labels in zip(panels, [_most_extreme(e, all_rows), by_r, by_r, by_cook]):
-        panel.draw_points(labels)
+    labels = _most_extreme(e, all_rows), by_r, by_r, by_cook
+    for panel, labelled in zip(panels, labels):
+        panel.draw_points(labelled)
     residuals, normal, scale, leverage = panels
     for panel in residuals, scale, leverage:
         panel.draw_line(*_trend(panel), _RED)
@@ -3260,6 +3263,8 @@ def _diagnostic_figure(
         panel.draw_line(panel.edges(), [0.0, 0.0], _DOTTED)
     _draw_quartile_line(normal)
     _draw_cooks_contours(leverage, p)
+    for panel, labelled in zip(panels, labels):
+        panel.draw_labels(labelled)
     return Figure(f"Regression diagnostics for {name}", 840, 680, panels)
 
 

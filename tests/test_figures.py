@@ -140,6 +140,7 @@ def test_a_constant_response_draws(small):
     fit = lm("y ~ x", small | {"y": [5] * 8})
     assert "nan" not in (fit.plot(interval="prediction").svg + fit.plot_diagnostics().svg)
     assert len({y for _, y in circles(find(fit.plot(), "circle"))}) == 1
+    assert texts(fit.plot_diagnostics()).count("Not defined for an exact fit") == 3
 
 
 def test_names_stay_text(small):
