@@ -1249,7 +1249,9 @@ class _Formula:
         options = [("formula", self.tree), ("weights", self.weights)]
         keywords = [_Node("name", name).over("keyword", [tree]) for name, tree in options if tree]
         self.call = _deparse(_Node("name", "lm").over("call", keywords), width=60)
-        self.has_dot = "." in formula and any(node.kind == "dot" for node in self.right.walk())
+        self.nodes = self.tree.walk() + (self.weights.walk() if self.weights else [])
+        self.has_dot = any(node.kind == "dot" for node in self.nodes)
+        self.wanted = None if self.has_dot else {node.text for node in self.nodes}
 
 
 # ==================================================================================================
@@ -1266,7 +1268,7 @@ _MISSING_TEXT = frozenset(("", "NA", "NaN", "nan"))
 _MISSING_TYPES = frozenset(("NoneType", "NAType", "NaTType"))  # by name, as pandas is not imported
 _LOGICAL_TYPES = frozenset(("bool", "bool_"))
 _LOGICAL = {"FALSE": 0.0, "TRUE": 1.0}
-_DRESSING = str.maketrans("", "", ",%$€£¥₹₩￥％'()\N{MINUS SIGN}\u2019 \xa0\u202f")
+_DRESSING = str.maketrans("", "", ",%$€£¥₹₩￥％，．'()\N{MINUS SIGN}\u2019 \xa0\u202f")
 
 
 class _Factor:
@@ -1321,7 +1323,10 @@ def _label_value(label: str) -> float | None:
     value = _read_number(label)
     if value is None or not math.isfinite(value):
         return None
-    return int(label) if label[1:].isdecimal() or label.isdecimal() else float(f"{value:.15g}")
+    try:
+        return int(label)
+    except ValueError:
+        return float(f"{value:.15g}")
 
 
 class _Levels:
@@ -1383,6 +1388,20 @@ class _Levels:
 
 
 # ---- Cells into columns ----
+
+# Other ways to type the same label: full-width letters, invisible characters, and accents as
+# separate marks. With every accent written as ^, such a label comes out equal to its twin.
+_ODD_LETTERS = (
+    {code: chr(code - 0xFEE0) for code in range(0xFF01, 0xFF5F)}
+    | dict.fromkeys([0, 0x200B, 0xFEFF], "")
+    | dict.fromkeys([0xA0, 0x3000], " ")
+    | dict.fromkeys(range(0x300, 0x370), "^")
+)
+_ACCENT_MARKS = {
+    ord(letter): group[0] + "^"
+    for group in f"{_ACCENTED} {_ACCENTED.replace('ı', '').upper()}".split()
+    for letter in group[1:]
+}
 
 
 def _is_column(values: object) -> bool:
@@ -1470,14 +1489,15 @@ def _suspect_cells(label_of: dict[Any, str | None]) -> tuple[set[Any], str]:
     present = {cell: label for cell, label in label_of.items() if label}
     others = {cell for cell, label in present.items() if _read_number(label) is None}
     if objects := {c for c in others if not isinstance(c, str) and present[c] not in _LOGICAL}:
-        return (
-            objects,
-            "is not a number or text; convert it (a date with toordinal() or timestamp())",
-        )
+        advice = "convert it (a date with toordinal() or timestamp())"
+        return objects, f"is not a number or text; {advice}"
     if any(map(_looks_numeric, present.values())):
         advice = "write numbers as in 1200.5, and leave missing ones empty or NA"
         return others, f"is not a plain number, but the column looks numeric; {advice}"
-    return set(), ""
+    odd = {cell for cell, label in present.items() if label != label.translate(_ODD_LETTERS)}
+    usual = {label.translate(_ACCENT_MARKS) for cell, label in present.items() if cell not in odd}
+    twins = {c for c in odd if present[c].translate(_ODD_LETTERS | _ACCENT_MARKS) in usual}
+    return twins, "looks like another level, but is typed differently; spell them alike"
 
 
 def _read_column(values: Any, name: str, first_row: int, as_factor: bool = False) -> _Values:
@@ -1485,16 +1505,14 @@ def _read_column(values: Any, name: str, first_row: int, as_factor: bool = False
     if isinstance(values, _Factor):
         return values
     cells, dtype = _cells_of(values, name), getattr(values, "dtype", None)
-    is_sorted = type(dtype).__name__ == "Categorical"  # in polars, only an Enum has an order
-    categories = () if is_sorted else getattr(dtype, "categories", None)
+    categories = getattr(dtype, "categories", None)
     as_factor = as_factor or categories is not None
     if not as_factor and (numbers := _as_numbers(cells)) is not None:
         return numbers
 
     def refuse(row: int, problem: str) -> LinregError:
-        return LinregError(
-            f"column {name!r}, row {first_row + row}: {_brief(cells[row])} {problem}"
-        )
+        place = f"column {name!r}, row {first_row + row}"
+        return LinregError(f"{place}: {_brief(cells[row])} {problem}")
 
     label_of: dict[Any, str | None] = {}
     labels: list[str | None] = []
@@ -1503,15 +1521,16 @@ def _read_column(values: Any, name: str, first_row: int, as_factor: bool = False
             labels.append(label_of.get(cell) or label_of.setdefault(cell, _label(cell)))
     except TypeError, ValueError, OverflowError:
         raise refuse(len(labels), "is not a label or a number that fits a float") from None
-    known = sorted(filter(None, label_of.values()), key=_collation_key if is_sorted else len)
+    if type(dtype).__name__ == "Categorical":  # in polars, only an Enum has an order of its own
+        categories = sorted(filter(None, label_of.values()), key=_collation_key)
     if as_factor:
-        order = known if is_sorted else map(_label, () if categories is None else categories)
-        return _Factor(labels, "factor", tuple(filter(None, order)))
-    if all(label.upper() in _LOGICAL for label in known):
+        order = () if categories is None else tuple(filter(None, map(_label, categories)))
+        return _Factor(labels, "factor", order)
+    if all(label.upper() in _LOGICAL for label in label_of.values() if label):
         return _Factor([label and label.upper() for label in labels], "logical")
     suspects, problem = _suspect_cells(label_of)
     if suspects:
-        way_out = f"or write factor({_deparse(_Node('name', name))}) to treat the values as labels"
+        way_out = f"or write factor({_deparse(_Node('name', name))}) to take them as they are"
         raise refuse([cell in suspects for cell in cells].index(True), f"{problem}, {way_out}")
     return _Factor(labels, "text")
 
@@ -1538,7 +1557,8 @@ class _Source:
 
     def __init__(self, keys: Iterable[Any], fetch: Callable[[Any], Any]) -> None:
         self.fetch, self.first_row = fetch, 1
-        self.record_count = 0  # set for records with no header, which may leave a key out
+        self.record_count = 0  # how many rows came as mappings
+        self.has_header = True  # if not, a key that no row has may just be missing
         self.long_row = 0  # the first row with more cells than the header
         self.keys: dict[str, list[Any]] = {}
         for key in keys:
@@ -1578,44 +1598,73 @@ class _Source:
         return columns
 
 
-def _records_source(records: list[Any], header: Sequence[str] | None, first_row: int) -> _Source:
-    if set(map(type, records)) != {dict}:
-        for row, record in enumerate(records, first_row):
-            if not hasattr(record, "keys"):
-                raise LinregError(
-                    f"row {row} is {_brief(record)}, but a row must map column names to values,"
-                    " as those of csv.DictReader do"
-                )
-        records = list(map(dict, records))
+def _as_dicts(records: list[Any], first_row: int) -> list[dict[Any, Any]]:
+    if set(map(type, records)) == {dict}:
+        return records
+    for row, record in enumerate(records, first_row):
+        if not hasattr(record, "keys"):
+            raise LinregError(
+                f"row {row} is {_brief(record)}, but a row must map column names to values,"
+                " as those of csv.DictReader do"
+            )
+    return list(map(dict, records))
+
+
+def _records_source(rows: Any, wanted: set[str] | None, first_row: int, limit: float) -> _Source:
+    """Turn row mappings into columns, a block at a time. Only `wanted` columns are kept."""
+    header, rows = getattr(rows, "fieldnames", None), iter(rows)
     keys: dict[Any, Any] = {}
-    for record in records:
-        keys |= record
-    names = header or [key for key in keys if key is not None]
-    source = _Source(names, lambda key: [record.get(key) for record in records])
-    source.first_row, source.record_count = first_row, 0 if header else len(records)
-    if None in keys:  # where csv.DictReader puts extra cells
-        source.long_row = first_row + [None in record for record in records].index(True)
+    columns: dict[Any, list[Any]] = {}
+    count = long_row = 0
+    while count < limit and (block := [record for _, record in zip(range(_BLOCK), rows)]):
+        block = _as_dicts(block, first_row + count)
+        if not keys.keys() >= set().union(*block):
+            keys |= {key: None for record in block for key in record}
+        if None in keys and not long_row:  # None is where csv.DictReader puts extra cells
+            long_row = first_row + count + [None in record for record in block].index(True)
+        for key in keys:
+            if key not in columns and (wanted is None or _clean_name(key) in wanted):
+                columns[key] = [None] * count
+        for key, cells in columns.items():
+            cells += [record.get(key) for record in block]
+        count += len(block)
+    keys.pop(None, None)
+    source = _Source(header or keys, lambda key: columns.get(key) or [None] * count)
+    source.first_row, source.record_count = first_row, count
+    source.long_row, source.has_header = long_row, bool(header)
     return source
 
 
-def _sources(data: Data, block: int = 2**31 - 1) -> Iterator[_Source]:
-    """The caller's data: in one piece if it has columns, and `block` rows at a time if not."""
-    if hasattr(data, "columns") and hasattr(data, "__getitem__"):
-        yield _Source(data.columns, data.__getitem__)
-    elif hasattr(data, "keys") and hasattr(data, "__getitem__"):
-        keys = list(data.keys())
-        is_one_row = not any(_is_column(data[key]) or isinstance(data[key], dict) for key in keys)
-        yield _records_source([data], None, 1) if is_one_row else _Source(keys, data.__getitem__)
-    elif _is_column(data):
-        rows, first_row = iter(data), 1
-        while records := [record for _, record in zip(range(block), rows)]:
-            yield _records_source(records, getattr(data, "fieldnames", None), first_row)
-            first_row += len(records)
-    else:
+def _is_rows(data: Data) -> bool:
+    return _is_column(data) and not hasattr(data, "columns") and not hasattr(data, "keys")
+
+
+def _source(data: Data, wanted: set[str] | None) -> _Source:
+    """All of the caller's data, in whichever form it came."""
+    if _is_rows(data):
+        return _records_source(data, wanted, 1, math.inf)
+    if hasattr(data, "__getitem__") and hasattr(data, "columns"):
+        return _Source(data.columns, data.__getitem__)
+    if not (hasattr(data, "__getitem__") and hasattr(data, "keys")):
         raise LinregError(
             "data must be a mapping of columns, a data frame, or rows such as csv.DictReader(f),"
             f" not {_brief(data)}"
         )
+    keys = list(data.keys())
+    if keys and not any(_is_column(data[key]) or isinstance(data[key], dict) for key in keys):
+        return _source([data], wanted)  # a single row
+    return _Source(keys, data.__getitem__)
+
+
+def _chunks(data: Data, wanted: set[str] | None) -> Iterator[_Source]:
+    """The same, but rows come a block at a time, so that memory stays flat."""
+    if not _is_rows(data):
+        yield _source(data, wanted)
+        return
+    rows, first_row = iter(data), 1
+    while (source := _records_source(rows, wanted, first_row, _BLOCK)).record_count:
+        yield source
+        first_row += source.record_count
 
 
 # ---- Dropping incomplete rows ----
@@ -2049,29 +2098,39 @@ class _Design:
             for rows in groups.values()
         ]
 
+    @_lazy
+    def all_groups(self) -> list[tuple[dict[str, str], Sequence[int]]]:
+        """The groups by all of the factors at once."""
+        return self.groups(tuple(self.factors))
+
     def cross_products(self) -> _Sums:
         """Σ w x y for each pair of columns that share any row, with a column for every label.
 
         Two terms share rows only within one combination of all their factors' labels. So group the
         rows by those factors, and take cross products of the numeric parts in each group.
         """
-        terms = list(self.products)
+        terms, everything = list(self.products), tuple(self.factors)
+        # If the labels combine in few ways, one grouping by all factors serves every pair.
+        is_coarse = len(everything) > 1 and len(self.all_groups) < self.n / 20
         pairs_by_grouping: dict[_Term, list[tuple[_Term, _Term]]] = {}
         for count, left in enumerate(terms, 1):
             for right in terms[:count]:
-                grouping = tuple(sorted({*left, *right}))
+                grouping = tuple([f for f in everything if is_coarse or f in left or f in right])
                 pairs_by_grouping.setdefault(grouping, []).append((left, right))
-        sums = {}
+        sums: _Sums = {}
         for grouping, pairs in pairs_by_grouping.items():
-            needed = {p for pair in pairs for term in pair for p in self.products[term] if p}
-            for labels, rows in self.groups(grouping):
+            needed = {p for both in pairs for term in both for p in self.products[term] if p}
+            for labels, rows in (
+                self.all_groups if grouping == everything else self.groups(grouping)
+            ):
                 columns, total_weight = self.columns(needed, rows)
                 for left, right in pairs:
                     cell_a, cell_b = [tuple([(f, labels[f]) for f in fs]) for fs in (left, right)]
                     for count, a in enumerate(self.products[left], 1):
                         for b in self.products[right][: count if left == right else None]:
                             value = _cross_product(columns[a], columns[b], total_weight)
-                            sums[(a, cell_a), (b, cell_b)] = value
+                            pair = (a, cell_a), (b, cell_b)
+                            sums[pair] = sums[pair] + value if pair in sums else value
         return sums
 
     def columns(
@@ -2100,7 +2159,8 @@ class _Totals:
         self.levels: dict[str, _Levels] = {}
         self.kinds: dict[str, str] = {}
         self.size, self.complete, self.nobs = size, 0, 0  # rows: all, not missing, with w > 0
-        self.log_weights: _Wide = 0
+        self.log_weights: _Wide = 0  # Σ log2 w
+        self.blank: list[str] = []  # if no row is complete, the columns that have no value at all
 
     @staticmethod
     def of(design: _Design) -> _Totals:
@@ -2113,7 +2173,7 @@ class _Totals:
         totals.complete = totals.nobs = design.n
         if design.weights:
             totals.nobs -= design.weights.count(0.0)
-            totals.log_weights = _wide(math.fsum(map(math.log, filter(None, design.weights))))
+            totals.log_weights = _wide(sum(map(math.log2, filter(None, design.weights))))
         return totals
 
     def add(self, other: _Totals) -> _Totals:
@@ -2430,8 +2490,8 @@ def _no_rows(totals: _Totals) -> LinregError:
     if totals.complete:
         return LinregError("every weight is zero; at least one row needs a positive weight")
     if totals.size and totals.model:
-        columns = ", ".join(map(_brief, totals.model.columns))
-        return LinregError(f"no rows are left: each has a missing value in one of {columns}")
+        columns = " or ".join(map(_brief, totals.blank or totals.model.columns))
+        return LinregError(f"no rows are left: each has a missing value in {columns}")
     return LinregError("the data has no rows; a reader or generator is empty after its first use")
 
 
@@ -2522,7 +2582,8 @@ def _level(level: float) -> float:
 def _log_likelihood(fit: _Regression) -> float:
     """-n/2 (log(2π RSS / n) + 1) + ½ Σ log w: the log density of the data under the fit."""
     log_variance = 2 * _log(_root(fit.rss, fit.n * _ONE))
-    return (_ratio(fit.totals.log_weights) - fit.n * (math.log(math.tau) + log_variance + 1)) / 2
+    log_weights = _ratio(fit.totals.log_weights) * math.log(2)
+    return (log_weights - fit.n * (math.log(math.tau) + log_variance + 1)) / 2
 
 
 def _information(fit: _Regression, charge: float) -> float:
@@ -2552,10 +2613,13 @@ class _Rows:
         self.fit, self.design, position = fit, design, fit.layout.position
         self.codes = [0] * design.n if design.factors else []  # each row's combination
         self.active: list[dict[int, _Product]] = []  # for each combination, the columns not 0
-        for code, (labels, rows) in enumerate(design.groups(tuple(design.factors))):
+        level_of: dict[tuple[str, str], str] = {}
+        for code, (labels, rows) in enumerate(design.all_groups):
             for row in rows if code else ():
                 self.codes[row] = code
-            parts = {f: (f, self.level(f, label, rows[0])) for f, label in labels.items()}
+            for pair in labels.items():
+                level_of[pair] = level_of.get(pair) or self.level(*pair, rows[0])
+            parts = {f: (f, level_of[f, label]) for f, label in labels.items()}
             keys = [
                 (product, tuple([parts[factor] for factor in factors]))
                 for factors, products in design.products.items()
@@ -3491,15 +3555,28 @@ def _design_to_predict(
                 " pass them to predict() as weights="
             )
     elif not _is_column(weights):
-        weights = _Parser(
-            weights if isinstance(weights, str) else str(_real(weights, "weights"))
-        ).tree
+        text = weights if isinstance(weights, str) else str(_real(weights, "weights"))
+        weights = _Parser(text).tree
+    wanted = {*names, *_columns_in(weights, ["pi"])} if isinstance(weights, _Node) else {*names}
+    source = _source(data, wanted)
+    if not source.keys and not source.record_count:
+        return 0
     labelled = {name for name, kind in fit.totals.kinds.items() if kind == "text"}
-    for source in _sources(data):
-        frame, node = _read_frame(source, names, labelled, weights)
-        _check_kinds(fit.totals.kinds, frame.kinds())
-        return _Design(model, frame, node) if frame.rows else frame.size
-    return 0
+    frame, node = _read_frame(source, names, labelled, weights)
+    _check_kinds(fit.totals.kinds, frame.kinds())
+    return _Design(model, frame, node) if frame.rows else frame.size
+
+
+def _read_totals(model: _Model, source: _Source, weights: Any) -> tuple[_Totals, _Design | None]:
+    """The way from data to cross products, for lm() and for each chunk of an Accumulator."""
+    source.require(model.mentioned)
+    frame, node = _read_frame(source, model.columns, model.factor_columns, weights)
+    if not frame.rows:
+        totals = _Totals(model, frame.size)
+        totals.blank = [name for name, c in frame.whole.items() if not _Frame({name: c}).rows]
+        return totals, None
+    design = _Design(model, frame, node)
+    return _Totals.of(design), design
 
 
 def _tolerance(tol: float) -> float:
@@ -3519,48 +3596,39 @@ def lm(formula: str, data: Data, *, weights: Weights = None, tol: float = 1e-7) 
     >>> lm("y ~ x", {"x": [1, 2, 3, 4], "y": [2, 3, 5, 6]}).coefficients
     {'(Intercept)': 0.5, 'x': 1.4}
 
-    Accuracy: take the columns of X, y and the weights as exact floats. Coefficients and standard
-    errors are then within 1 ulp of the exact solution, provided that
+    Accuracy: take y, the columns of X and the weights as exact. Coefficients and standard errors
+    are then within 1 ulp of the exact solution, provided that
 
-    - no column is aliased, and what the other columns leave of each is at least 1e-6 of its length;
-    - the residuals are at least 1e-6 of the length of y, and of each column times its coefficient;
-    - the coefficient is at least 1e-3 of its standard error (a smaller one is as close in absolute
-      terms).
+    - what the other columns leave of each column is at least 1e-5 of its length, and
+    - the residuals are at least 1e-5 of the length of y, and of each column times its coefficient.
 
-    With an intercept, lengths are taken about the mean, so an offset such as a Unix time is free.
-    Beyond these limits digits are lost gradually, from 32 rather than from 16.
+    With an intercept, lengths are taken about the mean, so an offset such as a Unix time is free,
+    up to 1e13 times those remainders. A coefficient under a thousandth of its standard error is
+    within 1 ulp of that thousandth. Past these limits digits go gradually, from 32 and not from 16.
     """
     parsed, tol = _Formula(formula, weights if isinstance(weights, str) else None), _tolerance(tol)
-    for source in _sources(data):
-        model = _Model(parsed, source.keys)
-        source.require(model.mentioned)
-        frame, node = _read_frame(
-            source, model.columns, model.factor_columns, parsed.weights or weights
-        )
-        if not frame.rows:
-            raise _no_rows(_Totals(model, frame.size))
-        design = _Design(model, frame, node)
-        return Fit(_Regression(_Totals.of(design), tol, design))
-    raise _no_rows(_Totals())
+    source = _source(data, parsed.wanted)
+    if not source.keys:
+        raise _no_rows(_Totals())
+    model = _Model(parsed, source.keys)
+    totals, design = _read_totals(model, source, parsed.weights or weights)
+    return Fit(_Regression(totals, tol, design))
 
 
-def _chunk_totals(model: _Model, source: _Source) -> _Totals:
-    """The totals of one more block of rows, for a model that an earlier block may have set up."""
+def _admit_chunk(model: _Model, source: _Source) -> _Source:
+    """Check a block of rows against a model that an earlier block may have set up."""
     strange = [name for name in source.keys if name not in model.names]
     if model.formula.has_dot and (new := model.dot_columns(strange)):
         raise LinregError(
             f"column {new[0]!r} is new, but the first chunk settled what . stands for;"
             " name the columns in the formula"
         )
-    # A few records may all lack a key, unless a key that is new to us suggests a misspelling.
-    familiar = model.names if model.names.keys() >= model.mentioned.keys() else {}
-    if source.record_count and all(
-        key in model.mentioned or key in familiar for key in source.keys
-    ):
+    # A few records may all lack a key, unless they also bring one that could be its misspelling.
+    was_complete = model.names.keys() >= model.mentioned.keys()
+    extra = set(strange if was_complete else source.keys) - set(model.mentioned)
+    if not source.has_header and not extra:
         source.keys |= {name: [name] for name in model.mentioned if name not in source.keys}
-    source.require(model.mentioned)
-    frame, weights = _read_frame(source, model.columns, model.factor_columns, model.formula.weights)
-    return _Totals.of(_Design(model, frame, weights)) if frame.rows else _Totals(model, frame.size)
+    return source
 
 
 class Accumulator:
@@ -3581,8 +3649,7 @@ class Accumulator:
             raise LinregError('an Accumulator takes weights as text, such as the column name "w"')
         self._formula, self._tol = _Formula(formula, weights), _tolerance(tol)
         self._totals = _Totals()
-        trees = filter(None, [self._formula.tree, self._formula.weights])
-        for node in [node for tree in trees for node in tree.walk()]:
+        for node in self._formula.nodes:
             if node.kind == "call" and node.text == "scale":
                 raise node.error("scale() needs all rows at once; write it out, as in I((x - 5)/2)")
             if node.kind == "call" and node.text == "poly" and not _flag(node, "raw", False):
@@ -3591,10 +3658,14 @@ class Accumulator:
     def add(self, data: Data) -> None:
         """Take in a chunk, in any form that lm() accepts. A refused chunk changes nothing."""
         chunk, model = _Totals(), self._totals.model
-        for source in _sources(data, _BLOCK):
+        for source in _chunks(data, self._formula.wanted):
             if source.keys:
                 model = model or _Model(self._formula, source.keys)
-            chunk.add(_chunk_totals(model, source) if model else _Totals(size=source.count()))
+                chunk.add(
+                    _read_totals(model, _admit_chunk(model, source), self._formula.weights)[0]
+                )
+            else:
+                chunk.size += source.record_count
         self._totals.add(chunk)
 
     def __add__(self, other: Accumulator) -> Accumulator:

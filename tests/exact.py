@@ -51,7 +51,7 @@ class Exact:
         return math.sumprod(x, [math.sumprod(row, x) for row in self.inverse])
 
     def meets_the_promise(self, intercept):
-        """The conditions in lm()'s docstring, on squared lengths."""
+        """The conditions in lm()'s docstring, on squared lengths, and with 1e-6 for its 1e-5."""
         if self.inverse is None:
             return False
 

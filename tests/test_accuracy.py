@@ -40,6 +40,19 @@ def test_many_blocks_and_a_factor_are_as_exact(weighted):
     assert_last_bit(lm("y ~ x + f", {"y": y, "x": x, "f": f}, weights=w), exact)
 
 
+@pytest.mark.parametrize("n", [40, 300])  # few and many rows for each combination of levels
+def test_factors_equal_their_indicator_columns(n):
+    rng = random.Random(n)
+    data = {name: [rng.random() for _ in range(n)] for name in "yxw"}
+    data |= {name: rng.choices("ab", k=n) for name in "fgh"}
+    indicators = data | {name: [float(v == "b") for v in data[name]] for name in "fgh"}
+    fits = [lm("y ~ f * g + h * x", columns, weights="w") for columns in (data, indicators)]
+    assert list(fits[0].summary().coefficients.values()) == list(
+        fits[1].summary().coefficients.values()
+    )
+    assert fits[0].hatvalues() == close(fits[1].hatvalues())
+
+
 @pytest.mark.parametrize("name", nist.PROBLEMS)
 def test_nist_digits(name, outside_data):
     assert nist.correct_digits(outside_data / "nist", name) >= nist.PROBLEMS[name][1]

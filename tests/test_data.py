@@ -99,7 +99,8 @@ def test_an_absent_key_is_missing(small):
         (TEXT.replace("f\n", "x\n"), ["more than one column", "'x'"]),
         (TEXT + TEXT, ["column 'y', row 6: 'y'"]),
         ("y,x\n", ["no rows"]),
-        ("y,x\n1,\n,2\n", ["no rows are left", "'y', 'x'"]),
+        ("y,x\n1,\n,2\n", ["no rows are left", "'y' or 'x'"]),
+        ("y,x\n1,\n2,\n", ["missing value in 'x'"]),
     ],
 )
 def test_files_that_cannot_be_read_explain_themselves(text, words):
@@ -111,7 +112,7 @@ def test_files_that_cannot_be_read_explain_themselves(text, words):
     ("data", "words"),
     [
         ([], ["no rows"]),
-        ({}, ["no columns"]),
+        ({}, ["no rows"]),
         ({"y": [], "x": []}, ["no rows"]),
         ({"y": [1, 2, 3], "x": [1, 2]}, ["'y' has 3", "'x' has 2"]),
         ({"y": [1, 2, 3], "x": [1, math.inf, 2]}, ["'x'", "row 2", "inf"]),
@@ -171,8 +172,22 @@ def test_levels_inside_factor():
     formula = "y ~ 0 + factor(f)"
     assert levels(["10", "9", "-1", "09"], formula) == ["-1", "9", "10"]
     assert levels([2.5, "2.50", 1e5, 0.1 + 0.2, 0.3], formula) == ["0.3", "2.5", "1e+05"]
+    assert levels([".5", "0" * 5000 + "1"], formula) == ["0.5", "1"]
     assert levels(["10", "9", "09", "9+"], formula) == ["09", "10", "9", "9+"]
     assert levels([10**17 + 1, str(10**17)], formula) == [str(10**17), str(10**17 + 1)]
+
+
+@pytest.mark.parametrize(
+    "twins", [("Élan", "E\u0301lan"), ("VC", "ＶＣ"), ("a b", "a\xa0b"), ("ab", "ab\u200b")]
+)
+def test_labels_that_only_look_alike_are_ambiguous(twins):
+    with refused("column 'f', row 2", "looks like another level", "factor(f)"):
+        levels(list(twins))
+    assert len(levels([twins[1], "Elan", "other"])) == 3
+
+
+def test_a_key_may_first_appear_late_in_a_long_run_of_records(small):
+    assert lm("y ~ x", [{"y": 1}] * 5000 + as_rows(small)).rows == list(range(5000, 5008))
 
 
 def test_levels_of_dropped_rows_disappear(small):
