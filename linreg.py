@@ -1268,7 +1268,7 @@ _MISSING_TEXT = frozenset(("", "NA", "NaN", "nan"))
 _MISSING_TYPES = frozenset(("NoneType", "NAType", "NaTType"))  # by name, as pandas is not imported
 _LOGICAL_TYPES = frozenset(("bool", "bool_"))
 _LOGICAL = {"FALSE": 0.0, "TRUE": 1.0}
-_DRESSING = str.maketrans("", "", ",%$€£¥₹₩￥％，．'()\N{MINUS SIGN}\u2019 \xa0\u202f")
+_DRESSING = str.maketrans("", "", ",%$€£¥₹₩￥％，．'()\u2212\u2019 \xa0\u202f")
 
 
 class _Factor:
