@@ -504,14 +504,17 @@ class _Solution:
         b = self._solve(z)
 
         # What is zero within the working precision becomes exactly zero. Rounding blurs a column
-        # by 2^-51 of its size, less its origin, and so it blurs the residuals by `noise`.
+        # by 2^-51 of its size, less its origin, and so it blurs the residuals by `noise`. Noise
+        # in the residuals moves b[j] by up to reach[j] = √(X'X)⁻¹[j][j] times as much.
         blur = [min(size, spread << 10) >> 51 for size, spread in zip(sizes, spreads)]
         noise = (sizes[y] >> 51) + (sum([abs(b[j]) * blur[j] for j in b]) >> _FIXED_BITS)
         reach = {j: math.isqrt(_int_dot(column, column)) for j, column in self.inverse.items()}
         if r > noise or len(b) == n:
-            # The residuals are real, and only the rounding of the cross products is noise.
+            # The data count as exact. The cross products' own rounding is of second order.
             second_order = sum([reach[j] * blur[j] for j in b]) >> 2 * _FIXED_BITS - 64
             noise = (noise >> 51) + (noise * second_order >> 64)
+        else:  # y lies on the fit; drop only those b[j] that the fitted values will not miss
+            reach = {j: min(reach[j], 64 << _FIXED_BITS) for j in b}
         r = r if r > noise and len(b) < n else 0
         z = [value if abs(value) > noise else 0 for value in z]
         b = {j: b[j] if abs(b[j]) > reach[j] * noise >> _FIXED_BITS else 0 for j in b}
@@ -2816,10 +2819,8 @@ def _print_residuals(fit: _Regression, design: _Design) -> str:
     if fit.df <= 5:
         names = [str(row + 1) for row in design.frame.rows]
         return heading + _print_vector(names, _format(_weighted(rows.residuals(), design), 4))
-    five = _five_numbers(_weighted(rows.residuals_to_print(), design))
-    return heading + _print_vector(
-        ["Min", "1Q", "Median", "3Q", "Max"], _format(_zap_small(five, 5), 4)
-    )
+    five = _zap_small(_five_numbers(_weighted(rows.residuals_to_print(), design)), 5)
+    return heading + _print_vector(["Min", "1Q", "Median", "3Q", "Max"], _format(five, 4))
 
 
 class Summary(_Printed):
@@ -2849,29 +2850,33 @@ class Summary(_Printed):
         if fit.df and not fit.rss:
             cause = "lies exactly on the fit (a perfect fit)" if _explained(fit) else "is constant"
             self.notes = (f"The response {cause}, so the t and F tests have no meaning.",)
-        self._text = "\n".join(self._lines(fit))
+        self._text = "\n".join(_summary_lines(self, fit))
 
-    def _lines(self, fit: _Regression) -> Iterator[str]:
-        yield f"\nCall:\n{fit.model.formula.call}\n"
-        if fit.design:
-            yield _print_residuals(fit, fit.design) + "\n"
-        if aliased := len(self.coefficients) - fit.rank:
-            yield f"Coefficients: ({aliased} not defined because of singularities)"
-        elif self.coefficients:
-            yield "Coefficients:"
-        yield f"{self.coefficients}\n"
-        [sigma] = _format([float(f"{self.sigma:.4g}")], 7)
-        yield f"Residual standard error: {sigma} on {fit.df} degrees of freedom"
-        if missing := fit.totals.size - fit.totals.complete:
-            yield f"  ({missing} observation{'s' * (missing > 1)} deleted due to missingness)"
-        if self.f_df[0]:
-            r2, adjusted = map(_print_statistic, (self.r_squared, self.adj_r_squared))
-            yield f"Multiple R-squared:  {r2},\tAdjusted R-squared:  {adjusted} "
-            f, [p] = _print_statistic(self.f_statistic), _format_p(_na_for_nan([self.f_p_value]), 4)
-            yield f"F-statistic: {f} on {self.f_df[0]} and {fit.df} DF,  p-value: {p}"
-        for note in self.notes:
-            yield f"\nNote: {note}"
-        yield ""
+
+def _summary_lines(summary: Summary, fit: _Regression) -> Iterator[str]:
+    yield f"\nCall:\n{fit.model.formula.call}\n"
+    if fit.design:
+        yield _print_residuals(fit, fit.design) + "\n"
+    if aliased := len(summary.coefficients) - fit.rank:
+        yield f"Coefficients: ({aliased} not defined because of singularities)"
+    elif summary.coefficients:
+        yield "Coefficients:"
+    yield f"{summary.coefficients}\n"
+    [sigma] = _format([float(f"{summary.sigma:.4g}")], 7)
+    yield f"Residual standard error: {sigma} on {fit.df} degrees of freedom"
+    if missing := fit.totals.size - fit.totals.complete:
+        yield f"  ({missing} observation{'s' * (missing > 1)} deleted due to missingness)"
+    if summary.f_df[0]:
+        r2, adjusted = map(_print_statistic, (summary.r_squared, summary.adj_r_squared))
+        yield f"Multiple R-squared:  {r2},\tAdjusted R-squared:  {adjusted} "
+        f, [p] = (
+            _print_statistic(summary.f_statistic),
+            _format_p(_na_for_nan([summary.f_p_value]), 4),
+        )
+        yield f"F-statistic: {f} on {summary.f_df[0]} and {fit.df} DF,  p-value: {p}"
+    for note in summary.notes:
+        yield f"\nNote: {note}"
+    yield ""
 
 
 def _confidence_intervals(fit: _Regression, level: float) -> Table[Interval]:

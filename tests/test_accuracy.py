@@ -115,6 +115,12 @@ def test_true_zeros_are_zero():
     assert (lone.residuals[4], lone.hatvalues()[4]) == (0, 1)
 
 
+def test_an_exact_fit_between_unix_times_keeps_its_small_intercept(small):
+    start = [1.7e9 + 60 * x for x in small["x"]]
+    fit = lm("end ~ start", {"start": start, "end": [t + 0.5 for t in start]})
+    assert (list(fit.coefficients.values()), fit.rss) == ([0.5, 1], 0)
+
+
 def test_small_but_real_residuals_are_not_taken_for_zero(small):
     y = [x + 1e-12 * z for x, z in zip(small["x"], small["z"])]
     fit = lm("y ~ x", small | {"y": y})
