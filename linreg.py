@@ -263,6 +263,7 @@ type _Triangle = list[list[int]]  # the lower half of a matrix, row by row
 _WIDE_BITS = 2560
 _ONE: _Wide = 1 << _WIDE_BITS
 _FIXED_BITS = 256  # binary places in the factorization, whose entries are all scaled to about 1
+_FIXED_ONE = 2.0**_FIXED_BITS
 _BLOCK = 4096  # rows handled at a time
 
 
@@ -302,8 +303,9 @@ def _root(top: int, bottom: int = _ONE) -> float:
     if top == 0 or bottom == 0:
         return _ratio(top, bottom)
     places = 80 - (top.bit_length() - bottom.bit_length()) // 2  # gives an 80-bit root
-    root = math.isqrt(_shift(top, 2 * places) // bottom)
-    return _ratio(root << max(-places, 0), 1 << max(places, 0))
+    surplus = bottom.bit_length() - 200
+    root = math.isqrt(_shift(top, 2 * places - surplus) // _shift(bottom, -surplus))
+    return _ratio(root, 1 << places) if places >= 0 else _ratio(root << -places, 1)
 
 
 # ---- Step 1: cross products ----
@@ -418,7 +420,7 @@ def _normalize(products: _Triangle) -> tuple[_Triangle, list[int]]:
     ], scales
 
 
-def _cholesky(products: _Triangle, floors: list[int], max_rank: int) -> tuple[_Triangle, list[int]]:
+def _cholesky(products: _Triangle, floors: _Vector, max_rank: int) -> tuple[_Triangle, list[int]]:
     """Find the lower triangular L with L L' = A, for a matrix A of cross products.
 
         L[j][k] = (A[j][k] - Σ L[j][i] L[k][i]) / L[k][k]      summing over i < k
@@ -465,7 +467,7 @@ def _determinant(products: _Triangle) -> tuple[int, int]:
 def _square_root(products: _Triangle) -> list[dict[int, _Wide]]:
     """The columns g of L, as {position: entry}. They turn x'A x into the stable Σ (g'x)²."""
     normal, scales = _normalize(products)
-    rows, kept = _cholesky(normal, [1 << _FIXED_BITS // 2] * len(normal), len(normal))
+    rows, kept = _cholesky(normal, [1e-38 * _FIXED_ONE] * len(normal), len(normal))
     places = [scale + _WIDE_BITS - _FIXED_BITS for scale in scales]
     return [
         {j: _shift(rows[j][position], places[j]) for j in range(k, len(rows))}
@@ -491,42 +493,55 @@ class _Solution:
 
     def __init__(self, products: _Triangle, n: int, intercept: bool, tol: float) -> None:
         normal, self.scales = _normalize(products)
-        self.y = y = len(products) - 1
-        sizes = spreads = [math.isqrt(row[-1]) for row in normal]
+        y = len(products) - 1
+        self.sizes = self.spreads = [math.sqrt(row[-1]) for row in normal]
         if intercept:  # Σ (x - mean x)² = Σ x² - (Σ x)² / n
-            spreads = [math.isqrt(max(row[-1] - row[0] ** 2 // normal[0][0], 0)) for row in normal]
-        self.floors = [max(_times(s, tol), _times(size, 1e-14)) for s, size in zip(spreads, sizes)]
+            centered = [row[-1] - row[0] * row[0] // normal[0][0] for row in normal]
+            self.spreads = [math.sqrt(max(square, 0)) for square in centered]
+        self.floors = [max(tol * s, 1e-14 * size) for s, size in zip(self.spreads, self.sizes)]
         self.rows, kept = _cholesky(normal, self.floors, max_rank=n)
         self.kept = [j for j in kept if j != y]
         self.inverse = dict(zip(self.kept, _invert([self.rows[j] for j in self.kept])))
-
         *z, r = self.rows[y]
         b = self._solve(z)
 
-        # What is zero within the working precision becomes exactly zero. Rounding blurs a column
-        # by 2^-51 of its size, less its origin, and so it blurs the residuals by `noise`. Noise
-        # in the residuals moves b[j] by up to reach[j] = √(X'X)⁻¹[j][j] times as much.
-        blur = [min(size, spread << 10) >> 51 for size, spread in zip(sizes, spreads)]
-        noise = (sizes[y] >> 51) + (sum([abs(b[j]) * blur[j] for j in b]) >> _FIXED_BITS)
-        reach = {j: math.isqrt(_int_dot(column, column)) for j, column in self.inverse.items()}
-        if r > noise or len(b) == n:
-            # The data count as exact. The cross products' own rounding is of second order.
-            second_order = sum([reach[j] * blur[j] for j in b]) >> 2 * _FIXED_BITS - 64
-            noise = (noise >> 51) + (noise * second_order >> 64)
-        else:  # y lies on the fit; drop only those b[j] that the fitted values will not miss
-            reach = {j: min(reach[j], 64 << _FIXED_BITS) for j in b}
+        # What is zero within the working precision becomes exactly zero.
+        noise, reach = self._noise(b, r if len(b) < n else math.inf)
         r = r if r > noise and len(b) < n else 0
         z = [value if abs(value) > noise else 0 for value in z]
-        b = {j: b[j] if abs(b[j]) > reach[j] * noise >> _FIXED_BITS else 0 for j in b}
+        b = {j: value if abs(value) > noise * reach[j] else 0 for j, value in b.items()}
 
         places = _WIDE_BITS - _FIXED_BITS + self.scales[y]
         self.coefficients = self._unscale(b, y)
         self.rss = _shift(r * r, 2 * places - _WIDE_BITS)
         self.drops = {j: _shift(v * v, 2 * places - _WIDE_BITS) for j, v in zip(b, z)}
         # The lengths of y and of each b[j] x[j], added up: what must cancel to leave the residuals.
-        bulk = sizes[y] + (sum([abs(b[j]) * sizes[j] for j in b]) >> _FIXED_BITS)
+        bulk = self.sizes[y] + sum([abs(b[j]) * self.sizes[j] for j in b]) / _FIXED_ONE
         self.cancellation = _ratio(bulk, r)
-        self.noise = _shift(noise + (bulk >> 100), places)
+        self.noise = _shift(int(noise + bulk * 2**-100), places)
+
+    def _noise(self, b: dict[int, int], r: float) -> tuple[float, dict[int, float]]:
+        """The length that rounding alone could give r or z, and the factor on that for each b[j].
+
+        Rounding to floats blurs a column by 2^-51 of its size, less its origin. If that explains
+        r, then y lies on the fit. If not, the data count as exact, and what remains is the
+        rounding of the cross products, which is of second order.
+        """
+        lengths = [min(size, 1000 * spread) for size, spread in zip(self.sizes, self.spreads)]
+        blur = [2**-51 * length / _FIXED_ONE for length in lengths]
+        try:
+            reach = {j: math.hypot(*column) / _FIXED_ONE for j, column in self.inverse.items()}
+        except OverflowError:
+            reach = dict.fromkeys(b, 1e300)
+        if (second_order := sum([reach[j] * blur[j] for j in b])) > 1:
+            raise LinregError(
+                "the columns together are so nearly dependent that no digit would be right;"
+                " leave some out, or use poly() without raw = TRUE"
+            )
+        noise = 2**-51 * self.sizes[-1] + sum([abs(b[j]) * blur[j] for j in b])
+        if r <= noise:  # the cap spares a b[j] that the fitted values need
+            return noise, {j: min(reach[j], 64) for j in b}
+        return noise * (2**-51 + second_order), reach
 
     def _solve(self, z: list[int]) -> dict[int, int]:
         """W'z, by column of X."""
@@ -550,7 +565,7 @@ class _Solution:
     def dependency(self, j: int) -> tuple[dict[int, _Wide], float]:
         """For an aliased column j: a c for which X c is nearly 0, and how near it must be."""
         c = self._unscale(self._solve(self.rows[j][:-1]), j) | {j: -_ONE}
-        return c, _ratio(_shift(self.floors[j], _WIDE_BITS - _FIXED_BITS + self.scales[j]))
+        return c, _ratio(_shift(int(self.floors[j]), _WIDE_BITS - _FIXED_BITS + self.scales[j]))
 
 
 # ==================================================================================================
@@ -2248,7 +2263,7 @@ class _Layout:
     def matrix(self, sums: _Sums) -> _Triangle:
         """The cross products of [X | y]. Stored columns that X leaves out are passed over."""
         position = self.position | {(_RESPONSE, ()): len(self.names)}
-        for product, cell in {key for pair in sums for key in pair if key[1]}:
+        for product, cell in {a for a, b in sums if a[1] and a == b}:
             named = product, tuple((f, self.levels[f].name_of[label]) for f, label in cell)
             if named in self.position:
                 position[product, cell] = self.position[named]
@@ -2605,6 +2620,53 @@ def _two_floats(number: _Wide) -> tuple[float, float]:
     return leading, _ratio(number - _wide(leading)) if math.isfinite(leading) else 0.0
 
 
+def _weights(design: _Design) -> _Vector:
+    return design.weights or [1.0] * design.n
+
+
+def _weighted(residuals: _Vector, design: _Design) -> _Vector:
+    """√w e: residuals on a common scale, each with variance about σ²."""
+    if design.weights is None:
+        return residuals
+    return [math.sqrt(w) * e for w, e in zip(design.weights, residuals)]
+
+
+def _piles(values: _Vector) -> list[_Vector]:
+    """Deal values into piles in rising order, so that each quartile most likely has a small one."""
+    if len(values) < 3000:
+        return [values]
+    sample = sorted(values[:: int(len(values) ** 0.3)])
+    size, slack = len(sample), int(1.3 * math.sqrt(len(sample)))
+    a, b, c, d, e, f = [sample[q * size // 4 + s] for q in (1, 2, 3) for s in (-slack, slack)]
+    piles: list[_Vector] = [[] for _ in range(7)]
+    low, first, mid_low, second, mid_high, third, high = piles
+    for v in values:
+        if v < c:
+            (low if v < a else mid_low if v > b else first).append(v)
+        else:
+            (high if v > f else third if v >= e else mid_high if v > d else second).append(v)
+    return [pile for pile in piles if pile]
+
+
+def _five_numbers(values: _Vector) -> _Vector:
+    """The minimum, the quartiles and the maximum.
+
+    Quantile q stands at position q (n - 1) among the sorted values, between two if need be. Only
+    the piles that hold those positions are sorted, so an unlucky deal costs time but not accuracy.
+    """
+    positions = [divmod(quarter * (len(values) - 1), 4) for quarter in (1, 2, 3)]
+    wanted = [rank + step for rank, _ in positions for step in (0, 1)]
+    piles, start = _piles(values), 0
+    at: dict[int, float] = {}
+    for pile in piles:
+        if ranks := [rank for rank in wanted if start <= rank < start + len(pile)]:
+            ordered = sorted(pile)
+            at |= {rank: ordered[rank - start] for rank in ranks}
+        start += len(pile)
+    quartiles = [at[rank] + (at[rank + 1] - at[rank]) * part / 4 for rank, part in positions]
+    return [min(piles[0]), *quartiles, max(piles[-1])]
+
+
 class _Rows:
     """Evaluates linear functions of a design's rows, such as x'b.
 
@@ -2676,20 +2738,22 @@ class _Rows:
             return residuals
         return [0.0 if w else e for e, w in zip(residuals, _weights(self.design))]
 
-    def residuals_to_print(self) -> _Vector:
-        """The residuals in plain float arithmetic, which is faster, if that keeps 12 digits."""
-        forms = self.forms(self.fit.solution.coefficients)
+    def residual_quartiles(self) -> _Vector:
+        """The five numbers of √w e. Plain floats are faster, and serve if they keep 12 digits."""
+        design, forms = self.design, self.forms(self.fit.solution.coefficients)
+        # An intercept that moves all rows alike can wait until only five are left.
+        shift = 0.0 if design.factors or design.weights else _ratio(forms[0].pop(_CONSTANT, 0))
         products = {product: None for form in forms for product in form}
         if self.fit.solution.cancellation < 1e4 and len(products) < 100:  # maps nest on the C stack
-            values: Iterable[float] = self.design.vector(_RESPONSE)
+            values: Iterable[float] = design.vector(_RESPONSE)
             for product in products:
                 slopes = self.by_row([-_ratio(form.get(product, 0)) for form in forms])
-                values = map(math.fma, slopes, self.design.vector(product), values)
+                values = map(math.fma, slopes, design.vector(product), values)
             try:
-                return list(values)
+                return [value - shift for value in _five_numbers(_weighted(list(values), design))]
             except OverflowError, ValueError:
                 pass
-        return self.residuals()
+        return _five_numbers(_weighted(self.residuals(), design))
 
     def reach(self) -> _Vector:
         """√(x'(X'X)⁻¹x): how far a row lies from the bulk of the data. Times RSE, it is SE(x'b)."""
@@ -2722,20 +2786,11 @@ class _Rows:
         rows = set()
         for j in aliased:
             dependency, tolerance = self.fit.solution.dependency(j)
-            gaps = self.evaluate(self.forms(dependency))
-            rows |= {row for row, gap in enumerate(gaps) if abs(gap) > tolerance * slack[row]}
+            forms = self.forms(dependency)
+            if any(any(form.values()) for form in forms):
+                gaps = self.evaluate(forms)
+                rows |= {row for row, gap in enumerate(gaps) if abs(gap) > tolerance * slack[row]}
         return rows
-
-
-def _weights(design: _Design) -> _Vector:
-    return design.weights or [1.0] * design.n
-
-
-def _weighted(residuals: _Vector, design: _Design) -> _Vector:
-    """√w e: residuals on a common scale, each with variance about σ²."""
-    if design.weights is None:
-        return residuals
-    return [math.sqrt(w) * e for w, e in zip(design.weights, residuals)]
 
 
 def _prediction(fit: float, se_fit: float, spread: float, t: float) -> Prediction:
@@ -2771,43 +2826,7 @@ def _cooks_distance(r: float, h: float, p: int) -> float:
     return _ratio(r * r * h, p * (1 - h))
 
 
-# ---- The summary ----
-
-
-def _piles(values: _Vector) -> list[_Vector]:
-    """Deal values into piles in rising order, so that each quartile most likely has a small one."""
-    if len(values) < 3000:
-        return [values]
-    sample = sorted(values[:: int(len(values) ** 0.3)])
-    size, slack = len(sample), int(1.3 * math.sqrt(len(sample)))
-    a, b, c, d, e, f = [sample[q * size // 4 + s] for q in (1, 2, 3) for s in (-slack, slack)]
-    piles: list[_Vector] = [[] for _ in range(7)]
-    low, first, mid_low, second, mid_high, third, high = piles
-    for v in values:
-        if v < c:
-            (low if v < a else mid_low if v > b else first).append(v)
-        else:
-            (high if v > f else third if v >= e else mid_high if v > d else second).append(v)
-    return [pile for pile in piles if pile]
-
-
-def _five_numbers(values: _Vector) -> _Vector:
-    """The minimum, the quartiles and the maximum.
-
-    Quantile q stands at position q (n - 1) among the sorted values, between two if need be. Only
-    the piles that hold those positions are sorted, so an unlucky deal costs time but not accuracy.
-    """
-    positions = [divmod(quarter * (len(values) - 1), 4) for quarter in (1, 2, 3)]
-    wanted = [rank + step for rank, _ in positions for step in (0, 1)]
-    piles, start = _piles(values), 0
-    at: dict[int, float] = {}
-    for pile in piles:
-        if ranks := [rank for rank in wanted if start <= rank < start + len(pile)]:
-            ordered = sorted(pile)
-            at |= {rank: ordered[rank - start] for rank in ranks}
-        start += len(pile)
-    quartiles = [at[rank] + (at[rank + 1] - at[rank]) * part / 4 for rank, part in positions]
-    return [min(piles[0]), *quartiles, max(piles[-1])]
+# ---- The summary, and confidence intervals ----
 
 
 def _print_residuals(fit: _Regression, design: _Design) -> str:
@@ -2819,7 +2838,7 @@ def _print_residuals(fit: _Regression, design: _Design) -> str:
     if fit.df <= 5:
         names = [str(row + 1) for row in design.frame.rows]
         return heading + _print_vector(names, _format(_weighted(rows.residuals(), design), 4))
-    five = _zap_small(_five_numbers(_weighted(rows.residuals_to_print(), design)), 5)
+    five = _zap_small(rows.residual_quartiles(), 5)
     return heading + _print_vector(["Min", "1Q", "Median", "3Q", "Max"], _format(five, 4))
 
 

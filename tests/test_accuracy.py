@@ -137,6 +137,13 @@ def test_aliasing_follows_tol_and_goes_left_to_right(small):
         lm("y ~ x", small, tol=-1)
 
 
+@pytest.mark.parametrize("p", [5, 60])
+def test_a_chain_of_near_dependencies_that_would_lose_every_digit_is_refused(p):
+    data = {f"x{j}": [(row == j - 1) * 2**20 + (row == j) for row in range(62)] for j in range(p)}
+    with refused("nearly dependent"):
+        lm("y ~ 0 + .", data | {"y": range(62)})
+
+
 def test_a_column_that_is_constant_up_to_rounding_is_aliased(small):
     assert math.isnan(lm("y ~ c", small | {"c": [0.3, 0.1 + 0.2] * 4}).coefficients["c"])
 
