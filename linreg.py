@@ -1268,8 +1268,8 @@ class _Formula:
         keywords = [_Node("name", name).over("keyword", [tree]) for name, tree in options if tree]
         self.call = _deparse(_Node("name", "lm").over("call", keywords), width=60)
         self.nodes = self.tree.walk() + (self.weights.walk() if self.weights else [])
-        self.has_dot = any(node.kind == "dot" for node in self.nodes)
-        self.wanted = None if self.has_dot else {node.text for node in self.nodes}
+        self.dots = [node.kind for node in self.nodes].count("dot")
+        self.wanted = None if self.dots else {node.text for node in self.nodes}  # None: any column
 
 
 # ==================================================================================================
@@ -1326,12 +1326,12 @@ _BASE_LETTERS = (
 _PUNCTUATION = "\t _-–—,;:!?.'\"()[]{}@*/\\&#%`^°+±<=>|~≤≥$£¥€"
 
 
-def _collation_key(text: str) -> tuple[list[int], list[int], str, str]:
+def _collation_key(text: str) -> tuple[list[tuple[int, int]], list[int], str, str]:
     """Sorts text as R does in an English locale: by letters, then accents, then a before A."""
     lower = text.casefold()
-    letters = [
-        _PUNCTUATION.index(letter) if letter in _PUNCTUATION else ord(letter) + 100
-        for letter in lower.translate(_BASE_LETTERS)
+    letters = [  # punctuation comes first, then other symbols, then digits and letters
+        (0, _PUNCTUATION.index(c)) if c in _PUNCTUATION else (1 + f"a{c}".isidentifier(), ord(c))
+        for c in lower.translate(_BASE_LETTERS)
     ]
     return letters, [_ACCENTED.find(letter) for letter in lower], text.swapcase(), text
 
@@ -1466,10 +1466,8 @@ def _as_numbers(cells: list[Any]) -> _Vector | None:
         try:
             return list(map(float, cells))
         except ValueError:
-            missing = _MISSING_TEXT
-            return [
-                math.nan if type(c) in texts and c.strip() in missing else float(c) for c in cells
-            ]
+            cells = [cell.strip() if type(cell) in texts else cell for cell in cells]
+            return [math.nan if cell in ("", "NA") else float(cell) for cell in cells]
     except TypeError, ValueError, OverflowError:
         return None
 
@@ -1484,14 +1482,9 @@ def _label(cell: Any) -> str | None:
         return "TRUE" if cell else "FALSE"
     if not _is_number_type(type(cell)):
         return str(cell)
-    value = float(cell)
-    return (
-        None
-        if math.isnan(value)
-        else str(int(cell))
-        if hasattr(cell, "__index__")
-        else _number_text(value)
-    )
+    if math.isnan(value := float(cell)):
+        return None
+    return str(int(cell)) if hasattr(cell, "__index__") else _number_text(value)
 
 
 def _looks_numeric(text: str) -> bool:
@@ -1872,9 +1865,9 @@ class _Evaluator:
         except ValueError:
             row, cause = len(results), "has no finite value"
         inputs = [_number_text(operand[row]) for operand in operands]
-        step = (
-            f"{node.text}({', '.join(inputs)})" if node.children else f" {node.text} ".join(inputs)
-        )
+        step = f" {node.text} ".join(inputs)
+        if node.kind == "call":
+            step = f"{node.text}({', '.join(inputs)})"
         problem = f"{step} {cause}; correct or drop the row, or change the term"
         raise self.frame.error(_deparse(self.variable), row, problem)
 
@@ -1975,7 +1968,9 @@ class _Model:
 
     def __init__(self, formula: _Formula, names: Iterable[str]) -> None:
         self.formula, self.names, self.right = formula, dict.fromkeys(names), formula.right
-        if formula.has_dot:
+        if formula.dots * len(self.names) > 50 * _MAX_COLUMNS:
+            raise _too_many_columns("name the columns in place of .")
+        if formula.dots:
             self.right = _replace_dot(formula.right, self.dot_columns(self.names))
         expanded = _Terms(self.right)
         self.intercept, self.terms = expanded.intercept, expanded.labels()
@@ -2121,35 +2116,44 @@ class _Design:
         """The groups by all of the factors at once."""
         return self.groups(tuple(self.factors))
 
-    def cross_products(self) -> _Sums:
-        """Σ w x y for each pair of columns that share any row, with a column for every label.
+    def groupings(self) -> dict[_Term, list[tuple[_Term, _Term]]]:
+        """Each pair of terms, filed under the factors by which its rows must be grouped.
 
-        Two terms share rows only within one combination of all their factors' labels. So group the
-        rows by those factors, and take cross products of the numeric parts in each group.
+        Two columns share rows only within one combination of the labels of all their factors. If
+        the labels combine in few ways, one grouping by every factor serves all pairs.
         """
-        terms, everything = list(self.products), tuple(self.factors)
-        # If the labels combine in few ways, one grouping by all factors serves every pair.
-        is_coarse = len(everything) > 1 and len(self.all_groups) < self.n / 20
-        pairs_by_grouping: dict[_Term, list[tuple[_Term, _Term]]] = {}
+        is_coarse = len(self.factors) > 1 and len(self.all_groups) < self.n / 20
+        terms = list(self.products)
+        groupings: dict[_Term, list[tuple[_Term, _Term]]] = {}
         for count, left in enumerate(terms, 1):
             for right in terms[:count]:
-                grouping = tuple([f for f in everything if is_coarse or f in left or f in right])
-                pairs_by_grouping.setdefault(grouping, []).append((left, right))
+                factors = tuple([f for f in self.factors if is_coarse or f in left or f in right])
+                groupings.setdefault(factors, []).append((left, right))
+        return groupings
+
+    def cross_products(self) -> _Sums:
+        """Σ w x y for each pair of columns that share any row, with a column for every label."""
         sums: _Sums = {}
-        for grouping, pairs in pairs_by_grouping.items():
+        for factors, pairs in self.groupings().items():
             needed = {p for both in pairs for term in both for p in self.products[term] if p}
-            for labels, rows in (
-                self.all_groups if grouping == everything else self.groups(grouping)
-            ):
+            groups = self.all_groups if len(factors) == len(self.factors) else self.groups(factors)
+            for labels, rows in groups:
                 columns, total_weight = self.columns(needed, rows)
-                for left, right in pairs:
-                    cell_a, cell_b = [tuple([(f, labels[f]) for f in fs]) for fs in (left, right)]
-                    for count, a in enumerate(self.products[left], 1):
-                        for b in self.products[right][: count if left == right else None]:
-                            value = _cross_product(columns[a], columns[b], total_weight)
-                            pair = (a, cell_a), (b, cell_b)
-                            sums[pair] = sums[pair] + value if pair in sums else value
+                for pair in self.column_pairs(pairs, labels):
+                    (a, _), (b, _) = pair
+                    value = _cross_product(columns[a], columns[b], total_weight)
+                    sums[pair] = sums[pair] + value if pair in sums else value
         return sums
+
+    def column_pairs(
+        self, pairs: list[tuple[_Term, _Term]], labels: dict[str, str]
+    ) -> Iterator[tuple[_Key, _Key]]:
+        """For pairs of terms, each pair of their columns that is not 0 at these labels, once."""
+        for left, right in pairs:
+            cell_a, cell_b = [tuple([(f, labels[f]) for f in term]) for term in (left, right)]
+            for count, a in enumerate(self.products[left], 1):
+                for b in self.products[right][: count if left == right else None]:
+                    yield (a, cell_a), (b, cell_b)
 
     def columns(
         self, products: set[_Product], rows: Sequence[int]
@@ -2341,17 +2345,27 @@ def _format(values: _Numbers, digits: int) -> list[str]:
     texts = [format(value, style) for value in finite]
     if (width := max(map(len, texts), default=0)) > mantissa_decimals + 5:
         scientific = [f"{value:z.{mantissa_decimals}e}" for value in finite]
-        if max(map(len, scientific)) < width:
-            texts = scientific
+        # The width allows for a sign and for the longest exponent, even if no value has both.
+        needed = (min(finite) < 0) + max([len(text.lstrip("-")) for text in scientific])
+        if needed < width:
+            texts, width = scientific, needed
     if len(texts) < len(values):
         text_of = dict(zip(finite, texts))
         texts = [text_of[value] if value in text_of else _special(value) for value in values]
-    width = max(map(len, texts), default=0)
+        width = max(width, *map(len, texts))
     return [text.rjust(width) for text in texts]
 
 
 def _round(values: _Numbers, decimals: int) -> _Numbers:
-    return [value and round(value, decimals) for value in values]
+    rounded = [value and round(value, decimals) for value in values]
+    if not 22 < decimals < 308:
+        return rounded
+    # Past 10^22 a power of ten is not exact. R's results carry the error of one built by squaring,
+    # and that error decides a last digit of 5 when the number is printed.
+    power, square = 1.0, 10.0
+    for bit in reversed(f"{decimals:b}"):
+        power, square = power * square if bit == "1" else power, square * square
+    return [round(v * power) / power if v and abs(v * power) < 1e15 else v for v in rounded]
 
 
 def _zap_small(values: _Numbers, digits: int) -> _Numbers:
@@ -2384,9 +2398,9 @@ def _stars(p: float | None) -> str:
 
 def _escape(label: str) -> str:
     """A label as R shows it in a table, with backslashes and line breaks spelled out."""
-    return (
-        label.replace("\\", "\\\\").replace("\n", "\\n").replace("\r", "\\r").replace("\t", "\\t")
-    )
+    if label.isprintable() and "\\" not in label:
+        return label
+    return label.translate(str.maketrans({"\\": r"\\", "\n": r"\n", "\r": r"\r", "\t": r"\t"}))
 
 
 def _print_vector(names: Iterable[str], texts: list[str], gap: int = 1) -> str:
@@ -2756,7 +2770,12 @@ class _Rows:
         return _five_numbers(_weighted(self.residuals(), design))
 
     def reach(self) -> _Vector:
-        """√(x'(X'X)⁻¹x): how far a row lies from the bulk of the data. Times RSE, it is SE(x'b)."""
+        """√(x'(X'X)⁻¹x): how far a row lies from the bulk of the data. Times RSE, it is SE(x'b).
+
+        For one combination of levels, the entries of (X'X)⁻¹ for its active columns add up to a
+        small matrix over the numeric products. That matrix's square root gives a few forms, and
+        the reach is the length of their values.
+        """
         inverse, known = self.fit.solution.inverse, {}
         roots = []
         for active in self.active:
@@ -2888,11 +2907,9 @@ def _summary_lines(summary: Summary, fit: _Regression) -> Iterator[str]:
     if summary.f_df[0]:
         r2, adjusted = map(_print_statistic, (summary.r_squared, summary.adj_r_squared))
         yield f"Multiple R-squared:  {r2},\tAdjusted R-squared:  {adjusted} "
-        f, [p] = (
-            _print_statistic(summary.f_statistic),
-            _format_p(_na_for_nan([summary.f_p_value]), 4),
-        )
-        yield f"F-statistic: {f} on {summary.f_df[0]} and {fit.df} DF,  p-value: {p}"
+        f = _print_statistic(summary.f_statistic)
+        [p] = _format_p(_na_for_nan([summary.f_p_value]), 4)
+        yield f"F-statistic: {f} on {summary.f_df[0]} and {_number_text(fit.df)} DF,  p-value: {p}"
     for note in summary.notes:
         yield f"\nNote: {note}"
     yield ""
@@ -3054,6 +3071,7 @@ class CorTest(_Printed):
 
 _MAX_POINTS = 5_000  # with more, a panel draws only one of the points that would overlap
 _LETTER = 7.7  # the width of a character, in pixels
+_MARGIN = 0.04  # left free at each end of an axis, as a share of the data's range
 _RED = 'fill="none" stroke="red"'
 _DOTTED = 'fill="none" stroke="#777" stroke-dasharray="2 3"'
 
@@ -3115,7 +3133,8 @@ class _Axis:
             raise LinregError("the values are too large to draw; change their units")
         if half <= 1e-15 * abs(self.middle):  # constant, up to rounding
             half = abs(self.middle) / 10 or 1.0
-        self.half = max(1.08 * half, 1e-13 * abs(self.middle), 1e-300)  # keeps the ticks distinct
+        narrowest = max(1e-13 * abs(self.middle), 1e-300)  # keeps the ticks distinct
+        self.half = max((1 + 2 * _MARGIN) * half, narrowest)
 
     def pixels(self, values: Iterable[float], start: float, end: float) -> _Vector:
         center, middle, half, reach = (start + end) / 2, self.middle, self.half, (end - start) / 2
@@ -3250,7 +3269,10 @@ def _fit_figure(
         style = 'fill="red" fill-opacity="0.15"'
         panel.draw_line(grid + grid[::-1], band[0] + band[1][::-1], style, "polygon")
     panel.draw_points()
-    panel.draw_line(grid, curve[0], f'{_RED} stroke-width="3"')
+    line = [grid, curve[0]]
+    if len(grid) == 2:  # a straight line runs on through the margins, as R's abline does
+        line = [[a - _MARGIN * (b - a), b + _MARGIN * (b - a)] for a, b in line]
+    panel.draw_line(line[0], line[1], f'{_RED} stroke-width="3"')
     return Figure(f"{titles[1]} against {titles[0]}, with the fitted line", 640, 480, [panel])
 
 
@@ -3578,9 +3600,10 @@ def _design_to_predict(
                 "a prediction interval from a weighted fit needs the weights of the new rows;"
                 " pass them to predict() as weights="
             )
+    elif isinstance(weights, str):
+        weights = _Parser(weights).tree
     elif not _is_column(weights):
-        text = weights if isinstance(weights, str) else str(_real(weights, "weights"))
-        weights = _Parser(text).tree
+        weights = _Node("number", str(_real(weights, "weights")))
     wanted = {*names, *_columns_in(weights, ["pi"])} if isinstance(weights, _Node) else {*names}
     source = _source(data, wanted)
     if not source.keys and not source.record_count:
@@ -3642,7 +3665,7 @@ def lm(formula: str, data: Data, *, weights: Weights = None, tol: float = 1e-7) 
 def _admit_chunk(model: _Model, source: _Source) -> _Source:
     """Check a block of rows against a model that an earlier block may have set up."""
     strange = [name for name in source.keys if name not in model.names]
-    if model.formula.has_dot and (new := model.dot_columns(strange)):
+    if model.formula.dots and (new := model.dot_columns(strange)):
         raise LinregError(
             f"column {new[0]!r} is new, but the first chunk settled what . stands for;"
             " name the columns in the formula"

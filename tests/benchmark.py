@@ -22,7 +22,7 @@ from pathlib import Path
 from linreg import lm
 
 ROOT = Path(__file__).parent.parent
-ROUNDS = 5  # the contenders take turns, so that a busy moment does not fall on just one
+ROUNDS = 9  # the contenders take turns, so that a busy moment does not fall on just one
 SECONDS = 0.3  # for each turn
 
 # rows, numeric predictors, levels of a factor

@@ -144,6 +144,14 @@ def test_a_chain_of_near_dependencies_that_would_lose_every_digit_is_refused(p):
         lm("y ~ 0 + .", data | {"y": range(62)})
 
 
+@pytest.mark.parametrize("seed", range(8))
+def test_the_rank_is_never_above_the_number_of_rows(seed):
+    rng = random.Random(seed)
+    data = {name: [rng.random() for _ in range(3)] for name in "yabcd"}
+    data["b"] = [a + 1e-9 * b for a, b in zip(data["a"], data["b"])]
+    assert lm("y ~ .", data, tol=0).df_residual == 0
+
+
 def test_a_column_that_is_constant_up_to_rounding_is_aliased(small):
     assert math.isnan(lm("y ~ c", small | {"c": [0.3, 0.1 + 0.2] * 4}).coefficients["c"])
 

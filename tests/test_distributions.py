@@ -35,6 +35,12 @@ def test_quantile_and_distribution_function_invert_each_other(p, df1, df2, lower
     assert pf(qf(p, df1, df2, lower_tail=lower), df1, df2, lower_tail=lower) == close(p, 1e-10)
 
 
+def test_f_with_two_huge_degrees_of_freedom_agrees_with_t():
+    """For F on d and d degrees of freedom, √d (√F - 1/√F) / 2 is t on d."""
+    df, root = 2**34, 1 - 2**-12
+    assert pf(root**2, df, df) == close(pt(2**16 * (root**2 - 1) / root, df), 1e-12)
+
+
 def test_the_ends_are_as_in_r():
     assert [pt(q, 3) for q in (-INF, 0, INF)] == [0, 0.5, 1]
     assert [pf(q, 3, 4) for q in (-INF, -1, 0, INF)] == [0, 0, 0, 1]

@@ -1,5 +1,6 @@
 import math
 import random
+import statistics
 from xml.etree import ElementTree
 
 import pytest
@@ -59,7 +60,8 @@ def test_the_line_and_band_are_the_predictions(small, right, interval):
     [line] = find(figure, "polyline")
     assert (line.get("stroke"), line.get("stroke-width")) == ("red", "3")
     xs, ys = decode(vertices(line))
-    assert ([xs[0], xs[-1]], ys) == (near([1, 13]), near(fit.predict({"x": xs})))
+    ends = [0.52, 13.48] if right == "x" and not interval else [1, 13]  # as abline, edge to edge
+    assert ([xs[0], xs[-1]], ys) == (near(ends), near(fit.predict({"x": xs})))
     assert len(find(figure, "polygon")) == bool(interval)
     for band in find(figure, "polygon"):
         rows = fit.predict({"x": xs}, interval, 0.8)
@@ -103,6 +105,16 @@ def test_the_four_panels_show_the_diagnostics(mtcars):
     ]
     [h], [height] = decoders[3](vertices(contour)[-1:])
     assert height**2 * h / (3 * (1 - h)) == pytest.approx(1, rel=0.01)
+
+
+def test_the_normal_plot_of_a_small_sample_and_its_quartile_line(small):
+    fit = lm("y ~ x", small)
+    figure, r = fit.plot_diagnostics(), fit.rstandard()
+    scores = [qt((sorted(r).index(value) + 5 / 8) / 8.25, math.inf) for value in r]
+    decode = decoder(circles(find(figure, "g")[1]), scores, r)
+    xs, ys = decode(vertices(find(figure, "polyline")[2]))
+    low, _, high = statistics.quantiles(r, method="inclusive")
+    assert ys == near([(low + high) / 2 + (high - low) * x / 1.349 for x in xs])
 
 
 def test_the_trend_follows_a_pattern_in_the_residuals():
@@ -164,3 +176,11 @@ def test_many_rows_are_thinned_but_keep_their_extremes():
         assert "60,000 rows, thinned" in texts(figure)[-1]
     top, second = sorted(y for _, y in circles(find(fit.plot(), "circle")))[:2]
     assert second - top > 5
+
+
+def test_thinning_spares_an_extreme_point_that_others_overlap():
+    def span(x):
+        drawn = circles(find(lm("y ~ x", {"x": x, "y": [1] * len(x)}).plot(), "circle"))
+        return min(drawn), max(drawn)
+
+    assert span([0, 1] + [0.001, 0.999] * 3000) == span([0, 1])

@@ -105,6 +105,10 @@ def test_a_failure_in_a_dropped_row_does_not_count(small):
         lm("y ~ log(x - 2)", data)
 
 
+def test_a_power_beyond_the_number_of_variables_adds_nothing(small):
+    assert numbers(lm("y ~ (x + z + w)^999999999", small)) == numbers(lm("y ~ x * z * w", small))
+
+
 def test_dot_needs_another_column():
     with refused("no other columns"):
         lm("y ~ .", {"y": [1, 2]})
@@ -144,6 +148,7 @@ for formula in [
     "y ~ " + "(" * 40_000 + "x" + ")" * 40_000,
     "y ~ I(x" + "^x" * 9_000 + ")",
     "y ~ .",
+    "y ~ ." + " + ." * 20_000,
     "y ~ " + "*".join(names[:60]),
     "y ~ " + ":".join(names),
     "y ~ (" + "+".join(names[:1500]) + ")^999999999",
@@ -164,6 +169,6 @@ for formula in [
 def test_the_limits_hold_under_a_cap_on_time_and_memory():
     command = [sys.executable, "-c", LIMITS]
     run = subprocess.run(command, cwd=FIXTURES.parent, capture_output=True, text=True, check=True)
-    expected = ["100,000"] + ["50 deep"] * 5 + ["2,000 columns"] * 8 + ["name has 3,000 levels"]
+    expected = ["100,000"] + ["50 deep"] * 5 + ["2,000 columns"] * 9 + ["name has 3,000 levels"]
     for line, words in zip(run.stdout.splitlines(), expected, strict=True):
         assert words in line

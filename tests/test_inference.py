@@ -90,6 +90,12 @@ def test_an_unknown_interval_is_refused(small):
             call(interval="conf")
 
 
+def test_round_degrees_of_freedom_print_as_in_r():
+    text = str(lm("y ~ x", {"x": range(100_002), "y": [0, 1, 5] * 33_334}).summary())
+    assert "on 100000 degrees of freedom" in text
+    assert "on 1 and 1e+05 DF" in text
+
+
 def test_a_saturated_fit_has_no_intervals():
     fit = lm("y ~ x", {"x": [1, 2], "y": [3, 5]})
     assert fit.predict({"x": 3}, "prediction")[0] == close((7, math.nan, math.nan, math.nan))
@@ -117,6 +123,18 @@ def test_comparisons_need_the_same_rows_and_response(small):
         anova(lm("y ~ a", tied), lm("y ~ b", tied))
     with refused("takes fits"):
         anova([fit, fit])
+
+
+def test_two_ways_to_write_one_model_differ_by_exactly_nothing(small):
+    data = small | {"y": [y / 3 for y in small["y"]]}
+    assert anova(lm("y ~ x + f", data), lm("y ~ 0 + f + x", data))["2"].sum_sq == 0
+
+
+def test_training_rows_are_determined_even_if_a_column_was_only_nearly_aliased():
+    x = list(range(100))
+    fit = lm("y ~ x + near", {"y": x[::-1], "x": x, "near": [v + 2e-5 * (v == 50) for v in x]})
+    assert math.isnan(fit.coefficients["near"])
+    assert fit.predict() == fit.fitted
 
 
 def test_a_term_named_residuals_keeps_its_own_row(small):

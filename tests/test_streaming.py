@@ -96,6 +96,11 @@ def test_a_streamed_fit_has_all_that_needs_no_rows(small):
             getattr(fit, name)()
 
 
+def test_a_zero_weight_is_not_counted_as_missing(small):
+    fit = accumulate("y ~ x", *as_rows(small), weights="x > 1").fit()
+    assert (fit.nobs, "deleted" in str(fit.summary())) == (7, False)
+
+
 def test_a_fit_and_a_merge_are_snapshots(small):
     accumulator = accumulate("y ~ x + f", small)
     fit, merged = accumulator.fit(), accumulator + Accumulator("y~x+f")
