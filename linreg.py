@@ -402,9 +402,9 @@ def _cross_product(x: _Column, y: _Column, total_weight: _Wide) -> _Wide:
 # ---- Step 2: the Cholesky factor ----
 
 
-def _int_dot(x: Iterable[int], y: Iterable[int]) -> int:
+def _int_dot(x: list[int], y: list[int]) -> int:
     """Σ x y for integers, which is exact."""
-    return int(math.sumprod(x, y))
+    return int(math.sumprod(x, y)) if any(x) else 0
 
 
 def _normalize(products: _Triangle) -> tuple[_Triangle, list[int]]:
@@ -420,7 +420,9 @@ def _normalize(products: _Triangle) -> tuple[_Triangle, list[int]]:
     ], scales
 
 
-def _cholesky(products: _Triangle, floors: _Vector, max_rank: int) -> tuple[_Triangle, list[int]]:
+def _cholesky(
+    products: _Triangle, floors: _Vector, max_rank: int, order: Iterable[int]
+) -> tuple[dict[int, list[int]], list[int]]:
     """Find the lower triangular L with L L' = A, for a matrix A of cross products.
 
         L[j][k] = (A[j][k] - Σ L[j][i] L[k][i]) / L[k][k]      summing over i < k
@@ -430,17 +432,17 @@ def _cholesky(products: _Triangle, floors: _Vector, max_rank: int) -> tuple[_Tri
     L[j][j] is the length of what is left of it. If that is within floors[j], the column adds no
     direction: it is aliased, and later rows have no entry for it.
 
-    Returns the rows of L and the columns that are not aliased.
+    Takes the columns in `order`. Returns the row of L for each, and those that are not aliased.
     """
-    rows: _Triangle = []
+    rows: dict[int, list[int]] = {}
     kept: list[int] = []
-    for j, products_j in enumerate(products):
-        row: list[int] = []
+    for j in order:
+        row = rows[j] = []
         for k in kept:
+            product = products[j][k] if k < j else products[k][j]
             row.append(0)  # as long as rows[k], so that sumprod needs no slice
-            row[-1] = (products_j[k] - _int_dot(row, rows[k])) // rows[k][-1]
-        row.append(math.isqrt(max(products_j[j] - _int_dot(row, row), 0)))
-        rows.append(row)
+            row[-1] = (product - _int_dot(row, rows[k])) // rows[k][-1]
+        row.append(math.isqrt(max(products[j][j] - _int_dot(row, row), 0)))
         if row[-1] > floors[j] and len(kept) < max_rank:
             kept.append(j)
     return rows, kept
@@ -460,14 +462,16 @@ def _invert(rows: _Triangle) -> _Triangle:
 def _determinant(products: _Triangle) -> tuple[int, int]:
     """det A = Π L[j][j]², as an integer and the power of two to multiply it by."""
     normal, scales = _normalize(products)
-    rows, _ = _cholesky(normal, [0] * len(normal), len(normal))
-    return math.prod(row[-1] for row in rows) ** 2, 2 * (sum(scales) - _FIXED_BITS * len(rows))
+    rows, _ = _cholesky(normal, [0] * len(normal), len(normal), range(len(normal)))
+    diagonal = [row[-1] for row in rows.values()]
+    return math.prod(diagonal) ** 2, 2 * (sum(scales) - _FIXED_BITS * len(rows))
 
 
 def _square_root(products: _Triangle) -> list[dict[int, _Wide]]:
     """The columns g of L, as {position: entry}. They turn x'A x into the stable Σ (g'x)²."""
     normal, scales = _normalize(products)
-    rows, kept = _cholesky(normal, [1e-38 * _FIXED_ONE] * len(normal), len(normal))
+    size = len(normal)
+    rows, kept = _cholesky(normal, [1e-38 * _FIXED_ONE] * size, size, range(size))
     places = [scale + _WIDE_BITS - _FIXED_BITS for scale in scales]
     return [
         {j: _shift(rows[j][position], places[j]) for j in range(k, len(rows))}
@@ -481,7 +485,8 @@ def _square_root(products: _Triangle) -> list[dict[int, _Wide]]:
 class _Solution:
     """Everything that follows from the cross products of [X | y], as wide numbers.
 
-    Factor them, and call y's row of the factor [z, r]. With L for X's rows, and W = L⁻¹:
+    Factor them, taking X's columns in `order`, and call y's row of the factor [z, r]. With L for
+    X's rows, and W = L⁻¹:
 
         b = W'z          RSS = r²          (X'X)⁻¹ = W'W
 
@@ -491,15 +496,18 @@ class _Solution:
     mean if there is an intercept, or below 1e-14 of its size, which is only float rounding.
     """
 
-    def __init__(self, products: _Triangle, n: int, intercept: bool, tol: float) -> None:
+    def __init__(
+        self, products: _Triangle, n: int, intercept: bool, tol: float, order: Sequence[int]
+    ) -> None:
         normal, self.scales = _normalize(products)
-        y = len(products) - 1
-        self.sizes = self.spreads = [math.sqrt(row[-1]) for row in normal]
+        y = len(order)
+        squares = [row[-1] for row in normal]
+        self.sizes = list(map(math.sqrt, squares))
         if intercept:  # Σ (x - mean x)² = Σ x² - (Σ x)² / n
-            centered = [row[-1] - row[0] * row[0] // normal[0][0] for row in normal]
-            self.spreads = [math.sqrt(max(square, 0)) for square in centered]
+            squares = [max(row[-1] - row[0] * row[0] // normal[0][0], 0) for row in normal]
+        self.spreads = list(map(math.sqrt, squares))
         self.floors = [max(tol * s, 1e-14 * size) for s, size in zip(self.spreads, self.sizes)]
-        self.rows, kept = _cholesky(normal, self.floors, max_rank=n)
+        self.rows, kept = _cholesky(normal, self.floors, n, [*order, y])
         self.kept = [j for j in kept if j != y]
         self.inverse = dict(zip(self.kept, _invert([self.rows[j] for j in self.kept])))
         *z, r = self.rows[y]
@@ -510,10 +518,12 @@ class _Solution:
         r = r if r > noise and len(b) < n else 0
         z = [value if abs(value) > noise else 0 for value in z]
         b = {j: value if abs(value) > noise * reach[j] else 0 for j, value in b.items()}
+        has_slope = any(value for j, value in b.items() if j or not intercept)
 
         places = _WIDE_BITS - _FIXED_BITS + self.scales[y]
         self.coefficients = self._unscale(b, y)
         self.rss = _shift(r * r, 2 * places - _WIDE_BITS)
+        self.tss = _shift(squares[y], 2 * places - _WIDE_BITS) if has_slope else self.rss
         self.drops = {j: _shift(v * v, 2 * places - _WIDE_BITS) for j, v in zip(b, z)}
         # The lengths of y and of each b[j] x[j], added up: what must cancel to leave the residuals.
         bulk = self.sizes[y] + sum([abs(b[j]) * self.sizes[j] for j in b]) / _FIXED_ONE
@@ -556,7 +566,7 @@ class _Solution:
 
     def inverse_entry(self, j: int, k: int) -> _Wide:
         """(X'X)⁻¹[j][k]"""
-        longer, shorter = self.inverse[min(j, k)], self.inverse[max(j, k)]
+        shorter, longer = sorted((self.inverse[j], self.inverse[k]), key=len)
         entry = _int_dot(longer[-len(shorter) :], shorter)
         if entry.bit_length() < _FIXED_BITS + 100:  # only the factorization's own rounding
             return 0
@@ -566,6 +576,29 @@ class _Solution:
         """For an aliased column j: a c for which X c is nearly 0, and how near it must be."""
         c = self._unscale(self._solve(self.rows[j][:-1]), j) | {j: -_ONE}
         return c, _ratio(_shift(int(self.floors[j]), _WIDE_BITS - _FIXED_BITS + self.scales[j]))
+
+
+def _least_squares(products: _Triangle, n: int, intercept: bool, tol: float) -> _Solution:
+    """Solve the normal equations, as if the columns were taken from left to right.
+
+    The columns of a factor share no rows, so taking them first leaves L mostly zeros, which is far
+    less work. The order decides only which columns are aliased. So that answer stands if even all
+    the other columns together leave enough of each one: 1 / √(X'X)⁻¹[j][j].
+    """
+    columns = range(p := len(products) - 1)
+    if p > 30:
+        overlaps = [sum([bool(products[max(j, k)][min(j, k)]) for k in columns]) for j in columns]
+        try:
+            if 2 * min(overlaps) < p:
+                quick = _Solution(
+                    products, n, intercept, tol, sorted(columns, key=overlaps.__getitem__)
+                )
+                left = {j: _FIXED_ONE**2 / math.hypot(*w) for j, w in quick.inverse.items()}
+                if all(left.get(j, 0) > quick.floors[j] for j in columns if overlaps[j]):
+                    return quick
+        except LinregError:
+            pass  # aliasing may yet resolve it
+    return _Solution(products, n, intercept, tol, columns)
 
 
 # ==================================================================================================
@@ -2496,10 +2529,10 @@ class _Regression:
         self.model, self.totals, self.design = totals.model, totals, design
         self.layout = _Layout(self.model, totals)
         self.products = self.layout.matrix(totals.sums)
-        self.n, self.intercept = totals.nobs, self.model.intercept
-        self.solution = _Solution(self.products, self.n, self.intercept, tol)
+        self.n, self.intercept, self.tol = totals.nobs, self.model.intercept, tol
+        self.solution = _least_squares(self.products, self.n, self.intercept, tol)
         self.rank = len(self.solution.kept)  # p: the coefficients that are not aliased
-        self.df, self.rss = self.n - self.rank, self.solution.rss
+        self.df, self.rss, self.tss = self.n - self.rank, self.solution.rss, self.solution.tss
         self.estimates = [math.nan] * len(self.layout.names)
         for j, b in self.solution.coefficients.items():
             self.estimates[j] = _ratio(b)
@@ -2573,12 +2606,12 @@ def _explained(fit: _Regression) -> _Wide:
 
     TSS is Σ (y - mean y)², or Σ y² in a model with no intercept.
     """
-    return sum(drop for j, drop in fit.solution.drops.items() if j or not fit.intercept)
+    return max(fit.tss - fit.rss, 0)
 
 
 def _r_squared(fit: _Regression) -> float:
     """R² = ESS / TSS = 1 - RSS / TSS: the share of y's variation that the model explains."""
-    return _ratio(_explained(fit), _explained(fit) + fit.rss)
+    return _ratio(_explained(fit), fit.tss)
 
 
 def _adjusted_r_squared(fit: _Regression) -> float:
@@ -2586,8 +2619,7 @@ def _adjusted_r_squared(fit: _Regression) -> float:
 
     With no intercept, n takes the place of n - 1.
     """
-    total = (_explained(fit) + fit.rss) * fit.df
-    return _ratio(total - fit.rss * (fit.n - fit.intercept), total)
+    return _ratio(fit.tss * fit.df - fit.rss * (fit.n - fit.intercept), fit.tss * fit.df)
 
 
 def _f_test(drop: _Wide, df: int, fit: _Regression) -> tuple[float, float]:
@@ -2944,9 +2976,12 @@ def _anova_table[T: _Row](
 
 def _sequential_anova(fit: _Regression) -> Table[AnovaRow]:
     """Each term's sum of squares is the drop in RSS when it joins the terms before it."""
+    solution = fit.solution
+    if solution.kept != sorted(solution.kept):  # here the order of the columns does matter
+        solution = _Solution(fit.products, fit.n, fit.intercept, fit.tol, range(len(fit.estimates)))
     rows: dict[str, _Numbers] = {}
     for term, columns in fit.layout.columns_of.items():
-        if drops := [fit.solution.drops[j] for j in columns if j in fit.solution.drops]:
+        if drops := [solution.drops[j] for j in columns if j in solution.drops]:
             df, drop = len(drops), sum(drops)
             label = "`Residuals`" if term == "Residuals" else term
             rows[label] = df, _ratio(drop), _ratio(drop, df * _ONE), *_f_test(drop, df, fit)
@@ -3023,7 +3058,7 @@ def _correlation(fit: _Regression) -> float:
     """
     if fit.rank < 2:
         return math.nan
-    return math.copysign(_root(_explained(fit), _explained(fit) + fit.rss), fit.estimates[1])
+    return math.copysign(_root(_explained(fit), fit.tss), fit.estimates[1])
 
 
 def _fisher_interval(r: float, n: int, level: float) -> tuple[float, float]:

@@ -152,6 +152,16 @@ def test_the_rank_is_never_above_the_number_of_rows(seed):
     assert lm("y ~ .", data, tol=0).df_residual == 0
 
 
+def test_a_factor_of_many_levels_does_not_change_which_column_is_aliased():
+    rng = random.Random(4)
+    data = {"y": [rng.random() for _ in range(120)], "f": [k % 40 for k in range(120)]}
+    data["x"] = [(f == 39) + 1e-9 * rng.random() for f in data["f"]]
+    data["z"] = [f + 1e-4 * rng.random() for f in data["f"]]
+    for formula, aliased in ("y ~ x + factor(f)", ["factor(f)39"]), ("y ~ z + factor(f)", []):
+        coefficients = lm(formula, data).coefficients
+        assert [name for name, b in coefficients.items() if math.isnan(b)] == aliased
+
+
 def test_a_column_that_is_constant_up_to_rounding_is_aliased(small):
     assert math.isnan(lm("y ~ c", small | {"c": [0.3, 0.1 + 0.2] * 4}).coefficients["c"])
 
