@@ -539,15 +539,9 @@ class _Solution:
         """
         lengths = [min(size, 1000 * spread) for size, spread in zip(self.sizes, self.spreads)]
         blur = [2**-51 * length / _FIXED_ONE for length in lengths]
-        try:
-            reach = {j: math.hypot(*column) / _FIXED_ONE for j, column in self.inverse.items()}
-        except OverflowError:
-            reach = dict.fromkeys(b, 1e300)
+        reach = {j: math.hypot(*column) / _FIXED_ONE for j, column in self.inverse.items()}
         if (second_order := sum([reach[j] * blur[j] for j in b])) > 1:
-            raise LinregError(
-                "the columns together are so nearly dependent that no digit would be right;"
-                " leave some out, or use poly() without raw = TRUE"
-            )
+            raise OverflowError("the noise is as large as the solution")
         noise = 2**-51 * self.sizes[-1] + sum([abs(b[j]) * blur[j] for j in b])
         if r <= noise:  # the cap spares a b[j] that the fitted values need
             return noise, {j: min(reach[j], 64) for j in b}
@@ -596,9 +590,15 @@ def _least_squares(products: _Triangle, n: int, intercept: bool, tol: float) -> 
                 left = {j: _FIXED_ONE**2 / math.hypot(*w) for j, w in quick.inverse.items()}
                 if all(left.get(j, 0) > quick.floors[j] for j in columns if overlaps[j]):
                     return quick
-        except LinregError:
+        except OverflowError, ValueError:
             pass  # aliasing may yet resolve it
-    return _Solution(products, n, intercept, tol, columns)
+    try:
+        return _Solution(products, n, intercept, tol, columns)
+    except OverflowError, ValueError:
+        raise LinregError(
+            "no digit would be right: the columns together are too nearly dependent, or they and"
+            " the weights span too wide a range; leave out some columns, or change their units"
+        ) from None
 
 
 # ==================================================================================================
@@ -1981,6 +1981,7 @@ type _Cell = tuple[tuple[str, str], ...]  # (factor, level), ...
 type _Key = tuple[_Product, _Cell]
 type _Sums = dict[tuple[_Key, _Key], _Wide]
 type _Term = tuple[str, ...]
+type _Group = tuple[dict[str, str], Sequence[int]]  # a label for each factor, and the rows
 
 _CONSTANT: _Product = ()
 _RESPONSE: _Product = (("~", 0),)
@@ -2131,7 +2132,7 @@ class _Design:
             self.vectors[product] = self.frame.require_finite(values, name)
         return self.vectors[product]
 
-    def groups(self, factors: _Term) -> list[tuple[dict[str, str], Sequence[int]]]:
+    def groups(self, factors: _Term) -> list[_Group]:
         """Each combination of the factors' labels that occurs, with its rows."""
         if not factors:
             return [({}, range(self.n))]
@@ -2145,7 +2146,7 @@ class _Design:
         ]
 
     @_lazy
-    def all_groups(self) -> list[tuple[dict[str, str], Sequence[int]]]:
+    def all_groups(self) -> list[_Group]:
         """The groups by all of the factors at once."""
         return self.groups(tuple(self.factors))
 
@@ -2170,13 +2171,20 @@ class _Design:
         for factors, pairs in self.groupings().items():
             needed = {p for both in pairs for term in both for p in self.products[term] if p}
             groups = self.all_groups if len(factors) == len(self.factors) else self.groups(factors)
-            for labels, rows in groups:
+            for labels, rows in map(self.without_zero_weights, groups):
+                if not rows:
+                    continue
                 columns, total_weight = self.columns(needed, rows)
                 for pair in self.column_pairs(pairs, labels):
                     (a, _), (b, _) = pair
                     value = _cross_product(columns[a], columns[b], total_weight)
                     sums[pair] = sums[pair] + value if pair in sums else value
         return sums
+
+    def without_zero_weights(self, group: _Group) -> _Group:
+        """Such rows add nothing, and a wild value in one must not set the scale for the rest."""
+        (labels, rows), weights = group, self.weights
+        return (labels, [row for row in rows if weights[row]]) if weights else group
 
     def column_pairs(
         self, pairs: list[tuple[_Term, _Term]], labels: dict[str, str]

@@ -204,6 +204,13 @@ def test_weights_as_a_sequence_are_like_weights_as_text(small):
     assert "Weighted" not in str(lm("y ~ x", small, weights=[2] * 8).summary())
 
 
+def test_a_zero_weight_masks_any_value_and_any_level(small):
+    data = small | {"y": [1e300, *small["y"][1:]], "f": ["z", *small["f"][1:]]}
+    fit = lm("y ~ x + f", data, weights=[0] + [1] * 7)
+    assert math.isnan(fit.coefficients.pop("fz"))
+    assert fit.coefficients == lm("y ~ x + f", as_rows(small)[1:]).coefficients
+
+
 def test_a_zero_weight_keeps_a_residual_but_does_not_count(small):
     fit, without = lm("y ~ x", small, weights=[0] + [1] * 7), lm("y ~ x", as_rows(small)[1:])
     assert numbers(fit) == numbers(without)
