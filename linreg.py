@@ -584,9 +584,8 @@ def _least_squares(products: _Triangle, n: int, intercept: bool, tol: float) -> 
         overlaps = [sum([bool(products[max(j, k)][min(j, k)]) for k in columns]) for j in columns]
         try:
             if 2 * min(overlaps) < p:
-                quick = _Solution(
-                    products, n, intercept, tol, sorted(columns, key=overlaps.__getitem__)
-                )
+                sparse_first = sorted(columns, key=overlaps.__getitem__)
+                quick = _Solution(products, n, intercept, tol, sparse_first)
                 left = {j: _FIXED_ONE**2 / math.hypot(*w) for j, w in quick.inverse.items()}
                 if all(left.get(j, 0) > quick.floors[j] for j in columns if overlaps[j]):
                     return quick
