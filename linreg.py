@@ -572,8 +572,19 @@ class _Solution:
         return c, _ratio(_shift(int(self.floors[j]), _WIDE_BITS - _FIXED_BITS + self.scales[j]))
 
 
+def _left_to_right(products: _Triangle, n: int, intercept: bool, tol: float) -> _Solution:
+    """Solve the normal equations with the columns in their own order, as R takes them."""
+    try:
+        return _Solution(products, n, intercept, tol, range(len(products) - 1))
+    except OverflowError, ValueError:
+        raise LinregError(
+            "no digit would be right: the columns together are too nearly dependent, or they and"
+            " the weights span too wide a range; leave out some columns, or change their units"
+        ) from None
+
+
 def _least_squares(products: _Triangle, n: int, intercept: bool, tol: float) -> _Solution:
-    """Solve the normal equations, as if the columns were taken from left to right.
+    """The same answer as from left to right, by a quicker order where there is one.
 
     The columns of a factor share no rows, so taking them first leaves L mostly zeros, which is far
     less work. The order decides only which columns are aliased. So that answer stands if even all
@@ -591,13 +602,7 @@ def _least_squares(products: _Triangle, n: int, intercept: bool, tol: float) -> 
                     return quick
         except OverflowError, ValueError:
             pass  # aliasing may yet resolve it
-    try:
-        return _Solution(products, n, intercept, tol, columns)
-    except OverflowError, ValueError:
-        raise LinregError(
-            "no digit would be right: the columns together are too nearly dependent, or they and"
-            " the weights span too wide a range; leave out some columns, or change their units"
-        ) from None
+    return _left_to_right(products, n, intercept, tol)
 
 
 # ==================================================================================================
@@ -1499,7 +1504,7 @@ def _as_numbers(cells: list[Any]) -> _Vector | None:
             return list(map(float, cells))
         except ValueError:
             cells = [cell.strip() if type(cell) in texts else cell for cell in cells]
-            return [math.nan if cell in ("", "NA") else float(cell) for cell in cells]
+            return [math.nan if cell in _MISSING_TEXT else float(cell) for cell in cells]
     except TypeError, ValueError, OverflowError:
         return None
 
@@ -2985,7 +2990,7 @@ def _sequential_anova(fit: _Regression) -> Table[AnovaRow]:
     """Each term's sum of squares is the drop in RSS when it joins the terms before it."""
     solution = fit.solution
     if solution.kept != sorted(solution.kept):  # here the order of the columns does matter
-        solution = _Solution(fit.products, fit.n, fit.intercept, fit.tol, range(len(fit.estimates)))
+        solution = _left_to_right(fit.products, fit.n, fit.intercept, fit.tol)
     rows: dict[str, _Numbers] = {}
     for term, columns in fit.layout.columns_of.items():
         if drops := [solution.drops[j] for j in columns if j in solution.drops]:
@@ -3704,8 +3709,8 @@ def lm(formula: str, data: Data, *, weights: Weights = None, tol: float = 1e-7) 
     return Fit(_Regression(totals, tol, design))
 
 
-def _admit_chunk(model: _Model, source: _Source) -> _Source:
-    """Check a block of rows against a model that an earlier block may have set up."""
+def _admit_chunk(model: _Model, source: _Source) -> None:
+    """Check a block against the model, and enter the keys that its records all happen to lack."""
     strange = [name for name in source.keys if name not in model.names]
     if model.formula.dots and (new := model.dot_columns(strange)):
         raise LinregError(
@@ -3717,7 +3722,6 @@ def _admit_chunk(model: _Model, source: _Source) -> _Source:
     extra = set(strange if was_complete else source.keys) - set(model.mentioned)
     if not source.has_header and not extra:
         source.keys |= {name: [name] for name in model.mentioned if name not in source.keys}
-    return source
 
 
 class Accumulator:
@@ -3750,9 +3754,9 @@ class Accumulator:
         for source in _chunks(data, self._formula.wanted):
             if source.keys:
                 model = model or _Model(self._formula, source.keys)
-                chunk.add(
-                    _read_totals(model, _admit_chunk(model, source), self._formula.weights)[0]
-                )
+                _admit_chunk(model, source)
+                totals, _ = _read_totals(model, source, self._formula.weights)
+                chunk.add(totals)
             else:
                 chunk.size += source.record_count
         self._totals.add(chunk)
