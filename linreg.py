@@ -1544,7 +1544,7 @@ def _suspect_cells(label_of: dict[Any, str | None]) -> tuple[set[Any], str]:
         return others, f"is not a plain number, but the column looks numeric; {advice}"
     odd = {cell for cell, label in present.items() if label != label.translate(_ODD_LETTERS)}
     usual = {label.translate(_ACCENT_MARKS) for cell, label in present.items() if cell not in odd}
-    twins = {c for c in odd if present[c].translate(_ODD_LETTERS | _ACCENT_MARKS) in usual}
+    twins = {c for c in odd if present[c].translate(_ODD_LETTERS).translate(_ACCENT_MARKS) in usual}
     return twins, "looks like another level, but is typed differently; spell them alike"
 
 
@@ -2175,9 +2175,7 @@ class _Design:
         for factors, pairs in self.groupings().items():
             needed = {p for both in pairs for term in both for p in self.products[term] if p}
             groups = self.all_groups if len(factors) == len(self.factors) else self.groups(factors)
-            for labels, rows in map(self.without_zero_weights, groups):
-                if not rows:
-                    continue
+            for labels, rows in self.without_zero_weights(groups):
                 columns, total_weight = self.columns(needed, rows)
                 for pair in self.column_pairs(pairs, labels):
                     (a, _), (b, _) = pair
@@ -2185,10 +2183,12 @@ class _Design:
                     sums[pair] = sums[pair] + value if pair in sums else value
         return sums
 
-    def without_zero_weights(self, group: _Group) -> _Group:
+    def without_zero_weights(self, groups: list[_Group]) -> list[_Group]:
         """Such rows add nothing, and a wild value in one must not set the scale for the rest."""
-        (labels, rows), weights = group, self.weights
-        return (labels, [row for row in rows if weights[row]]) if weights else group
+        if not (weights := self.weights) or all(weights):
+            return groups
+        groups = [(labels, [row for row in rows if weights[row]]) for labels, rows in groups]
+        return [(labels, rows) for labels, rows in groups if rows]
 
     def column_pairs(
         self, pairs: list[tuple[_Term, _Term]], labels: dict[str, str]
@@ -2813,6 +2813,7 @@ class _Rows:
                 pass
         return _five_numbers(_weighted(self.residuals(), design))
 
+    @_lazy
     def reach(self) -> _Vector:
         """√(x'(X'X)⁻¹x): how far a row lies from the bulk of the data. Times RSE, it is SE(x'b).
 
@@ -2845,7 +2846,7 @@ class _Rows:
         aliased = [j for j, b in enumerate(self.fit.estimates) if math.isnan(b)]
         if not aliased:
             return set()
-        slack = [max(reach, self.per_row) for reach in self.reach()]
+        slack = [max(reach, self.per_row) for reach in self.reach]
         rows = set()
         for j in aliased:
             dependency, tolerance = self.fit.solution.dependency(j)
@@ -3548,7 +3549,7 @@ class Fit:
         rows, spread = _Rows(fit, design), design.frame.spread
         values = rows.fitted()
         sigma = _sigma(fit)
-        errors = [sigma * reach for reach in rows.reach()] if interval else values
+        errors = [sigma * reach for reach in rows.reach] if interval else values
         for row in rows.undetermined():
             values[row] = errors[row] = math.nan
         if interval is None:
@@ -3561,7 +3562,7 @@ class Fit:
 
     @_lazy
     def _leverages(self) -> _Vector:
-        return list(map(_leverage, self._rows.reach(), _weights(self._rows.design)))
+        return list(map(_leverage, self._rows.reach, _weights(self._rows.design)))
 
     @_lazy
     def _weighted_residuals(self) -> _Vector:
