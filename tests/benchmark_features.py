@@ -13,6 +13,7 @@ import tracemalloc
 
 from linreg import Accumulator, anova, lm, pt, qf, qt
 from tests.benchmark import make_data, median_time
+from tests.parity import as_rows
 
 SIZES = 1_000, 100_000, 1_000_000
 FORMULA = "y ~ x0 + x1"
@@ -28,7 +29,7 @@ def jobs(n):
     """Each job starts from the data, or from a fit that has nothing computed yet."""
     rng, data = random.Random(n), make_data(n, 2, 0)
     lines = [",".join(data), *(f"{a:.5f},{b:.5f},{c:.5f}" for a, b, c in zip(*data.values()))]
-    rows = [dict(zip(data, cells)) for cells in zip(*data.values())]
+    rows = as_rows(data)
     whole = {name: [round(1000 * value) for value in data[name]] for name in data}
     gaps = data | {"x0": [None if rng.random() < 0.05 else value for value in data["x0"]]}
     wide = data | {"w": [rng.random() for _ in range(n)], "t": range(1_700_000_000, 2**31)[:n]}

@@ -19,10 +19,6 @@ def close(expected, rel=1e-12):
     return pytest.approx(expected, rel=rel, abs=0, nan_ok=True)
 
 
-def as_rows(columns):
-    return [dict(zip(columns, cells)) for cells in zip(*columns.values())]
-
-
 def numbers(fit):
     """The coefficient table and RSS, as text so that nan equals nan."""
     return repr((dict(fit.summary().coefficients), fit.rss))

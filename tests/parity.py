@@ -25,6 +25,10 @@ def read_csv(path):
         return list(csv.DictReader(file))
 
 
+def as_rows(columns):
+    return [dict(zip(columns, cells)) for cells in zip(*columns.values())]
+
+
 def from_r(values):
     return [math.nan if value in ("NA", None) else float(value) for value in values]
 
@@ -108,7 +112,7 @@ def check(case, folder=FIXTURES):
     if isinstance(data, str):
         data = rows = read_csv(Path(folder) / data)
     else:
-        rows = [dict(zip(data, cells)) for cells in zip(*data.values())]
+        rows = as_rows(data)
     if "level" in case:
         check_correlation(case)
     elif "formulas" in case:

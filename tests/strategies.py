@@ -1,6 +1,9 @@
 import random
 
+from hypothesis import assume
 from hypothesis import strategies as st
+
+from tests.exact import Exact
 
 
 @st.composite
@@ -24,3 +27,12 @@ def problems(draw):
     formula = f"y ~ {int(intercept)} + " + " + ".join(list(data)[1:])
     data["w"] = [10 ** rng.uniform(-2, 2) for _ in range(n)]
     return formula, data, draw(st.sampled_from([None, None, "w"]))
+
+
+def solve_if_promised(formula, data, weights):
+    """The exact solution of a problem. One outside the accuracy promise is discarded."""
+    intercept = "~ 1" in formula
+    columns = [[1] * len(data["y"])] * intercept + [data[n] for n in data if n.startswith("x")]
+    exact = Exact(columns, data["y"], data.get(weights))
+    assume(exact.meets_the_promise(intercept))
+    return exact

@@ -2,13 +2,13 @@ import math
 import random
 
 import pytest
-from hypothesis import assume, given
+from hypothesis import given
 
 from linreg import anova, lm
 from tests import nist
 from tests.exact import Exact, root, ulps
 from tests.helpers import close, refused
-from tests.strategies import problems
+from tests.strategies import problems, solve_if_promised
 
 
 def assert_last_bit(fit, exact):
@@ -22,10 +22,7 @@ def assert_last_bit(fit, exact):
 @given(problems())
 def test_coefficients_and_errors_are_within_one_ulp(problem):
     formula, data, weights = problem
-    intercept = "~ 1" in formula
-    columns = [[1] * len(data["y"])] * intercept + [data[n] for n in data if n.startswith("x")]
-    exact = Exact(columns, data["y"], data.get(weights))
-    assume(exact.meets_the_promise(intercept))
+    exact = solve_if_promised(*problem)
     assert_last_bit(lm(formula, data, weights=weights), exact)
 
 

@@ -9,7 +9,8 @@ from fractions import Fraction
 import pytest
 
 from linreg import lm
-from tests.helpers import as_rows, close, numbers, refused
+from tests.helpers import close, numbers, refused
+from tests.parity import as_rows
 
 TEXT = "y,x,f\n2.5,1,a\n1,2,b\n4.75,3,a\n7.25,5,b\n5.5,6,a\n"
 

@@ -7,7 +7,8 @@ import operator
 import pytest
 
 from linreg import Accumulator, cor_test, lm
-from tests.helpers import as_rows, close, numbers, refused
+from tests.helpers import close, numbers, refused
+from tests.parity import as_rows
 
 np = pytest.importorskip("numpy")
 pd = pytest.importorskip("pandas")

@@ -11,7 +11,8 @@ from collections.abc import Mapping
 import pytest
 
 from linreg import anova, cor_test, lm
-from tests.helpers import as_rows, close, refused
+from tests.helpers import close, refused
+from tests.parity import as_rows
 
 
 def test_predict_takes_every_form_of_data(small):

@@ -7,13 +7,13 @@ import tracemalloc
 from concurrent.futures import ProcessPoolExecutor
 
 import pytest
-from hypothesis import assume, given
+from hypothesis import given
 from hypothesis import strategies as st
 
 from linreg import Accumulator, anova, lm
-from tests.exact import Exact
-from tests.helpers import as_rows, close, numbers, refused
-from tests.strategies import problems
+from tests.helpers import close, numbers, refused
+from tests.parity import as_rows
+from tests.strategies import problems, solve_if_promised
 
 
 def accumulate(formula, *chunks, weights=None):
@@ -37,9 +37,7 @@ def merge_at_random(formula, rows, rng, weights=None):
 @given(problems(), st.integers())
 def test_any_chunking_order_and_merge_tree_is_within_one_ulp_of_lm(problem, seed):
     formula, data, weights = problem
-    intercept = "~ 1" in formula
-    columns = [[1] * len(data["y"])] * intercept + [data[n] for n in data if n.startswith("x")]
-    assume(Exact(columns, data["y"], data.get(weights)).meets_the_promise(intercept))
+    solve_if_promised(*problem)
     whole = lm(formula, data, weights=weights).summary().coefficients
     merged = merge_at_random(formula, as_rows(data), random.Random(seed), weights)
     for name, (estimate, error, *_) in merged.summary().coefficients.items():
